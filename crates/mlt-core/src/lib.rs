@@ -27,6 +27,7 @@ pub use data::dataset::{Dataset, Dependence, Targets};
 pub use data::features::Features;
 pub use data::real::{Real, Values};
 pub use data::row::Row;
+pub use data::shape::Shape;
 pub use data::table;
 pub use delta::Delta;
 pub use error::{Error, Result};

@@ -4,4 +4,5 @@ pub mod dataset;
 pub mod features;
 pub mod real;
 pub mod row;
+pub mod shape;
 pub mod table;

@@ -20,6 +20,7 @@ type Watcher<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 pub struct Context<'a> {
     seed: Seed,
     watcher: Option<Watcher<'a>>,
+    tracker: Option<&'a (dyn Fn(f64) + Sync)>,
 }
 
 impl<'a> Context<'a> {
@@ -33,6 +34,17 @@ impl<'a> Context<'a> {
     #[must_use]
     pub fn watched(self, watcher: Watcher<'a>) -> Self {
         Self { watcher: Some(watcher), ..self }
+    }
+
+    /// Calls `tracker` with the recent loss on training rows, if the learner follows one.
+    #[must_use]
+    pub fn tracked(self, tracker: &'a (dyn Fn(f64) + Sync)) -> Self {
+        Self { tracker: Some(tracker), ..self }
+    }
+
+    /// Reports the recent loss on training rows.
+    pub fn track(&self, loss: f64) {
+        self.tracker.inspect(|tracker| tracker(loss));
     }
 
     /// Returns the seed.
