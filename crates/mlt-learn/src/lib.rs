@@ -23,6 +23,7 @@
 
 pub mod audit;
 pub mod certify;
+pub mod compression;
 pub mod conformance;
 mod error;
 mod kernel;
