@@ -20,6 +20,7 @@ pub mod expression;
 pub mod features;
 mod function;
 mod goal;
+pub mod image;
 pub mod interval;
 pub mod jackson;
 pub mod minimax;
