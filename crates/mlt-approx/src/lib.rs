@@ -25,6 +25,7 @@ pub mod interval;
 pub mod jackson;
 pub mod minimax;
 pub mod network;
+pub mod neural;
 pub mod proof;
 
 pub use approximation::{Approximant, Approximation, Method, Piece, Size, Times};
