@@ -29,6 +29,11 @@ pub enum Schedule {
 }
 
 impl Schedule {
+    /// Returns [`Cosine`](Self::Cosine), with the rise cut short if it would leave no update for the fall.
+    pub fn warm_cosine(peak: f64, warmup: u64, updates: u64) -> Self {
+        Self::Cosine { peak, warmup: warmup.min(updates.saturating_sub(1)), updates }
+    }
+
     /// Returns the step of update `t`, or `None` if the schedule has ended.
     pub fn rate(&self, t: u64) -> Option<f64> {
         match *self {

@@ -20,6 +20,14 @@ pub enum Averaging {
     Linear,
 }
 
+/// When a run passes over all terms to measure its solution.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Passes {
+    Never,
+    AtTheEnds,
+    EveryStep,
+}
+
 /// The settings of stochastic gradient descent.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Sgd {
@@ -29,14 +37,14 @@ pub struct Sgd {
     sampling: Sampling,
     averaging: Averaging,
     updates_per_step: Option<usize>,
-    is_measured: bool,
+    passes: Passes,
 }
 
 impl Sgd {
     /// Returns plain steps on one reshuffled term at a time, without averaging.
     pub const fn new(schedule: Schedule) -> Self {
         let (rule, sampling, averaging) = (Rule::Plain, Sampling::Reshuffled, Averaging::Last);
-        Self { schedule, rule, batch: 1, sampling, averaging, updates_per_step: None, is_measured: false }
+        Self { schedule, rule, batch: 1, sampling, averaging, updates_per_step: None, passes: Passes::AtTheEnds }
     }
 
     /// Sets how a gradient moves the variables.
@@ -73,7 +81,14 @@ impl Sgd {
     /// the start and the end are measured, and the trace between holds each step's mean of its batches' values.
     #[must_use]
     pub const fn measured(self) -> Self {
-        Self { is_measured: true, ..self }
+        Self { passes: Passes::EveryStep, ..self }
+    }
+
+    /// Never passes over all terms, not even at the start or the end. The only measure is then the mean of the last
+    /// step's batches (infinite before the first), and divergence is judged against the first batch.
+    #[must_use]
+    pub const fn unmeasured(self) -> Self {
+        Self { passes: Passes::Never, ..self }
     }
 
     /// Starts a run on `sum` from `start`.
@@ -97,7 +112,8 @@ impl Sgd {
     ) -> Result<SgdRun<T, F, P>> {
         self.schedule.check()?;
         check::positive("updates_per_step", self.updates_per_step.unwrap_or(1) as f64)?;
-        let (updater, state) = (Updater::new(self.rule, start.len())?, State::new(sum, start)?);
+        let updater = Updater::new(self.rule, start.len())?;
+        let state = if self.passes == Passes::Never { State::unmeasured(sum, start) } else { State::new(sum, start) }?;
         Ok(SgdRun {
             sampler: Sampler::new(self.sampling, state.sum.n_terms(), self.batch, seed)?,
             mean: zeros(if self.averaging == Averaging::Last { 0 } else { start.len() }),
@@ -143,7 +159,7 @@ impl<T: Real, F, P> SgdRun<T, F, P> {
 
 impl<T: Real, F: FiniteSum<T>, P: FnMut(&mut [T])> Method for SgdRun<T, F, P> {
     fn measure(&mut self) -> Result<Measure> {
-        match self.recent.filter(|_| !self.settings.is_measured) {
+        match self.recent.filter(|_| self.settings.passes != Passes::EveryStep) {
             Some(recent) => Ok(Measure::estimate(recent, f64::INFINITY)),
             None => self.certify(),
         }
@@ -158,6 +174,7 @@ impl<T: Real, F: FiniteSum<T>, P: FnMut(&mut [T])> Method for SgdRun<T, F, P> {
             if !total.is_finite() {
                 return Ok(Step::Diverged);
             }
+            self.state.begin_at(total);
             self.updates += 1;
             match averaging {
                 Averaging::Last => {}
@@ -178,6 +195,9 @@ impl<T: Real, F: FiniteSum<T>, P: FnMut(&mut [T])> Method for SgdRun<T, F, P> {
     }
 
     fn certify(&mut self) -> Result<Measure> {
-        Ok(self.state.measure())
+        Ok(match self.settings.passes {
+            Passes::Never => Measure::estimate(self.recent.unwrap_or(f64::INFINITY), f64::INFINITY),
+            _ => self.state.measure(),
+        })
     }
 }
