@@ -1,6 +1,6 @@
 //! Checks of arguments. Each returns the value, or an [`Error`] that names it.
 
-use crate::{Error, Result};
+use crate::{Error, Features, Predictor, Result};
 
 /// Passes `value` if `holds`; `expected` completes the sentence "`name` must be …".
 ///
@@ -85,4 +85,20 @@ pub fn each(what: &'static str, values: &[f64], expected: &'static str, holds: i
     }
     let bad = values.iter().position(|&value| !holds(value));
     bad.map_or(Ok(()), |row| Err(Error::Value { what, row: row + 1, value: values[row], expected }))
+}
+
+/// Runs `score` between the checks that [`Predictor::scores`] promises: of the shapes before, and of the scores after.
+///
+/// # Errors
+/// If the shapes do not match, or a score is not finite; where a feature is the cause, the error names it.
+pub fn scored<P: Predictor + ?Sized>(
+    model: &P,
+    x: &Features<'_>,
+    out: &mut [f64],
+    score: impl FnOnce(&mut [f64]),
+) -> Result<()> {
+    length("columns", model.n_features(), x.n_columns())?;
+    length("scores", x.n_rows() * model.n_outputs(), out.len())?;
+    score(out);
+    each("score", out, "finite", f64::is_finite).or_else(|overflow| x.check_finite().and(Err(overflow)))
 }

@@ -47,6 +47,11 @@ pub enum Error {
     )]
     Separable,
 
+    #[error(
+        "training diverged at epoch {epoch}: its steps are too large; try a rate below {rate}, or scale the columns"
+    )]
+    Diverged { epoch: usize, rate: f64 },
+
     #[error("{what} failed: {reason}")]
     Numerical { what: &'static str, reason: &'static str },
 }

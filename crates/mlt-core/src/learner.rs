@@ -26,12 +26,11 @@ pub trait Predictor: Send + Sync {
     /// If the shapes do not match, or a feature is not finite.
     fn scores(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
         let outputs = self.n_outputs();
-        check::length("columns", self.n_features(), x.n_columns())?;
-        check::length("scores", x.n_rows() * outputs, out.len())?;
-        Blocks::new(x.n_rows(), x.entries_per_row() * outputs).for_each_mut(out, outputs, |rows, out| {
-            rows.zip(out.chunks_exact_mut(outputs)).for_each(|(row, out)| self.score_row(x.row(row), out));
-        });
-        check::each("score", out, "finite", f64::is_finite).or_else(|overflow| x.check_finite().and(Err(overflow)))
+        check::scored(self, x, out, |out| {
+            Blocks::new(x.n_rows(), x.entries_per_row() * outputs).for_each_mut(out, outputs, |rows, out| {
+                rows.zip(out.chunks_exact_mut(outputs)).for_each(|(row, out)| self.score_row(x.row(row), out));
+            });
+        })
     }
 }
 

@@ -192,6 +192,11 @@ impl<'a> Dataset<'a> {
         self.weights.as_deref()
     }
 
+    /// Returns the rows whose weight is above 0.
+    pub fn weighty_rows(&self) -> Vec<u32> {
+        (0..self.n_rows() as u32).filter(|&row| self.weights().is_none_or(|own| own[row as usize] > 0.0)).collect()
+    }
+
     /// Returns how the rows depend on each other.
     pub fn dependence(&self) -> &Dependence<'a> {
         &self.dependence
