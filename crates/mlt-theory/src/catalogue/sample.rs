@@ -4,10 +4,11 @@ use mlt_core::check;
 
 use super::{Argument, DELTA, Error, Given, N, RISK, Theorem, Value};
 use crate::sample::{
-    Compression, ConvexSgd, Draws, Picks, Posterior, Rademacher, RegularisedFit, Steps, Tandem,
+    Compression, ConvexSgd, Draws, OneDraw, Picks, Posterior, Rademacher, RegularisedFit, Steps, Tandem,
     chi_squared_shift_bound, compression_bound, domain_adaptation_bound, first_order_vote_bound, ln_ball_covering,
-    ln_vc_covering, pac_bayes_catoni, pac_bayes_kl, pac_bayes_mcallester, pac_bayes_monte_carlo, pac_bayes_quadratic,
-    pick_to_learn_bound, rademacher_bound, second_order_vote_bound, stability_bound, total_variation_shift_bound,
+    ln_vc_covering, pac_bayes_catoni, pac_bayes_kl, pac_bayes_mcallester, pac_bayes_monte_carlo, pac_bayes_one_draw,
+    pac_bayes_quadratic, pick_to_learn_bound, rademacher_bound, second_order_vote_bound, stability_bound,
+    total_variation_shift_bound,
 };
 
 const KL: Argument = Argument::new("kl", "The divergence of the posterior from the prior, in nats");
@@ -81,6 +82,24 @@ pub(super) const THEOREMS: &[Theorem] = &[
         compute: |a| {
             let draws = Draws::Shared(a.count("draws")?);
             Ok(Value::risk(pac_bayes_monte_carlo(posterior(a)?, draws, a.real("draws-share")?, a.delta()?)?))
+        },
+    },
+    Theorem {
+        name: "pac-bayes-one-draw",
+        summary: "The error of one classifier, drawn once from a posterior and kept",
+        statement: "Fix a prior, draw n i.i.d. rows, choose a posterior, and draw one classifier from it. With \
+                    probability at least 1 − δ over rows and draw, its error is at most the clopper-pearson bound at \
+                    δ·exp(−y), for the least y ≥ 0 with y − ln((y + 4)²/4) ≥ divergence.",
+        source: "Blanchard and Fleuret, 2007",
+        arguments: &[
+            Argument::new("errors", "How many rows the drawn classifier gets wrong"),
+            N,
+            DELTA,
+            Argument::new("divergence", "The log of the posterior's density over the prior's at the draw, in nats"),
+        ],
+        compute: |a| {
+            let draw = OneDraw { errors: a.count("errors")?, n: a.n()?, divergence: a.real("divergence")? };
+            Ok(Value::risk(pac_bayes_one_draw(draw, a.delta()?)?))
         },
     },
     Theorem {

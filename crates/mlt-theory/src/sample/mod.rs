@@ -7,6 +7,7 @@
 //! | a few rows suffice to rebuild it | [`compression_bound`], [`pick_to_learn_bound`] |
 //! | it minimises a strongly convex objective | [`stability_bound`] |
 //! | it is drawn from a distribution near a prior | [`pac_bayes_kl`], [`pac_bayes_monte_carlo`] |
+//! | it was drawn once from such a distribution, and kept | [`pac_bayes_one_draw`] |
 //! | it is a weighted vote | [`majority_vote_bound`] |
 //! | it will meet another distribution | [`covariate_shift_bound`], [`label_shift_bound`] |
 //!
@@ -17,6 +18,7 @@ mod compression;
 mod covering;
 mod gaussian;
 mod margin;
+mod one_draw;
 mod pac_bayes;
 mod rademacher;
 mod shift;
@@ -33,6 +35,7 @@ pub use gaussian::{
 pub use margin::{MarginBound, MarginGrid, Margins, margin_bound};
 use mlt_core::parallel::Blocks;
 use mlt_core::{Delta, Result, check};
+pub use one_draw::{OneDraw, pac_bayes_one_draw};
 pub use pac_bayes::{
     Draws, Posterior, gibbs_risk_bound, pac_bayes_catoni, pac_bayes_kl, pac_bayes_mcallester, pac_bayes_monte_carlo,
     pac_bayes_quadratic,

@@ -10,6 +10,8 @@ fn each_entry_passes_its_arguments_to_the_right_place() {
         ("pac-bayes-quadratic risk=0 kl=3", 2.0 * budget),
         ("pac-bayes-catoni risk=0.1 kl=3 c=2", (-0.2 - (3.0 + lambda) / 1e4).exp_m1() / (-2_f64).exp_m1()),
         ("pac-bayes-monte-carlo risk=0 kl=3 draws=100", sampled),
+        // The surcharge is 4 nats.
+        ("pac-bayes-one-draw errors=0 divergence=1.2274112777602189", -(-(4.0 + lambda) / 1e4).exp_m1()),
         ("majority-vote risk=0 kl=3", 2.0 * kl),
         ("majority-vote-tandem tandem-risk=0 kl=1.5", 4.0 * kl),
         ("rademacher risk=0.1 complexity=0.02", 0.14 + 3.0 * deviation),

@@ -3,6 +3,7 @@
 mod catalogue;
 mod compression;
 mod linear;
+mod one_draw;
 mod pac_bayes;
 mod rademacher;
 mod shift;
