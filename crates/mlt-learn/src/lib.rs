@@ -17,8 +17,8 @@
 //! # Ok::<(), mlt_learn::Error>(())
 //! ```
 //!
-//! One level down, [`Linear`], [`Polynomial`] and [`KernelMachine`] are [`Learner`]s on a [`Dataset`], and [`certify::HeldOut`] certifies any learner,
-//! including your own. [`audit`] certifies predictions that something else made.
+//! One level down, [`Linear`], [`Polynomial`], [`KernelMachine`] and [`Neural`] are [`Learner`]s on a [`Dataset`], and
+//! [`certify::HeldOut`] certifies any learner, including your own. [`audit`] certifies predictions that something else made.
 //! [`conformance`] holds the checks that every learner passes.
 
 pub mod audit;
@@ -29,7 +29,9 @@ mod error;
 mod kernel;
 mod linear;
 mod model;
+mod neural;
 mod polynomial;
+pub mod posterior;
 mod prepare;
 mod recipe;
 mod select;
@@ -38,9 +40,10 @@ pub use certify::{Certificate, Estimates};
 pub use error::{Error, Result};
 pub use kernel::{KernelMachine, KernelModel};
 pub use linear::{Linear, LinearModel, Novikoff};
-pub use mlt_core::{Context, Dataset, Delta, Features, Fit, Learner, Predictor};
+pub use mlt_core::{Context, Dataset, Delta, Features, Fit, Learner, Predictor, Shape};
 pub use model::{Coefficients, Coverage, Model, Optimisation, Prediction, Predictions, RowCounts, RowPredictor};
 pub use model::{KernelSettings, Settings, Summary, Support, Term, Value};
+pub use neural::{NetworkSettings, Neural, NeuralModel};
 pub use polynomial::{Polynomial, PolynomialModel};
 pub use prepare::roles::{LeftOut, Role};
 pub use recipe::{Bound, ColumnReport, Examples, KernelKind, Kind, Recipe, Report, Task, Trained};
