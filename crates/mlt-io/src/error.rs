@@ -36,7 +36,7 @@ pub enum Problem {
     #[error("this is also the input {}, which would be overwritten; choose another name", name(input))]
     OutputIsInput { input: PathBuf },
 
-    #[error("this is not a table, JSON Lines, LIBSVM or NPY file; it looks like {looks_like}")]
+    #[error("this is not a table, JSON Lines, LIBSVM, NPY or IDX file; it looks like {looks_like}")]
     Foreign { looks_like: &'static str },
 
     #[error("the file is empty")]
@@ -111,6 +111,17 @@ pub enum Problem {
 
     #[error("the NPY header promises {expected} bytes of data, but {found} follow; the file is cut short or damaged")]
     NpyLength { expected: u64, found: u64 },
+
+    #[error("the IDX header is not valid: {reason}")]
+    IdxHeader { reason: &'static str },
+
+    #[error("the IDX header promises {expected} bytes of data, but {found} follow; the file is cut short or damaged")]
+    IdxLength { expected: u64, found: u64 },
+
+    #[error(
+        "the IDX header promises {expected} bytes of data, but more follow; its shape is wrong, or files were joined"
+    )]
+    IdxSurplus { expected: u64 },
 
     #[error("there is not enough memory for {} MiB of cells", bytes >> 20)]
     Memory { bytes: usize },

@@ -16,13 +16,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod array;
 mod delimited;
 mod error;
 mod json;
 mod libsvm;
 pub mod limits;
 mod memory;
-mod npy;
 mod options;
 mod read;
 mod source;
@@ -34,4 +34,4 @@ pub use error::{Error, Problem};
 pub use options::{Delimiter, Format, ReadOptions};
 pub use read::{Input, Source, read, read_batches};
 pub use write::cell::{push_number, push_text};
-pub use write::file::{check_output, write_atomically};
+pub use write::file::{check_output, write_atomically, write_without_replacing};

@@ -14,6 +14,8 @@ pub enum Format {
     Libsvm,
     /// A NumPy array.
     Npy,
+    /// An array in the format of MNIST.
+    Idx,
 }
 
 impl FromStr for Format {
@@ -25,7 +27,8 @@ impl FromStr for Format {
             "jsonl" | "ndjson" => Ok(Self::JsonLines),
             "libsvm" | "svmlight" => Ok(Self::Libsvm),
             "npy" => Ok(Self::Npy),
-            _ => Err("expected `table`, `jsonl`, `libsvm` or `npy`".into()),
+            "idx" => Ok(Self::Idx),
+            _ => Err("expected `table`, `jsonl`, `libsvm`, `npy` or `idx`".into()),
         }
     }
 }
@@ -37,6 +40,7 @@ impl fmt::Display for Format {
             Self::JsonLines => "jsonl",
             Self::Libsvm => "libsvm",
             Self::Npy => "npy",
+            Self::Idx => "idx",
         })
     }
 }

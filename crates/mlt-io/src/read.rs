@@ -2,18 +2,20 @@
 
 use std::path::Path;
 
-use mlt_core::Context;
 use mlt_core::table::Table;
+use mlt_core::{Context, Shape};
 
 use crate::source::Opened;
 use crate::text::chunks::Chunks;
-use crate::{Error, Format, Problem, ReadOptions, delimited, json, libsvm, npy};
+use crate::{Error, Format, Problem, ReadOptions, array, delimited, json, libsvm};
 
 /// A file as it was read.
 #[derive(Debug, Clone)]
 pub struct Input {
     /// The cells.
     pub table: Table<'static>,
+    /// The shape of the image in each row of an array of three or four dimensions, unless its colours come first.
+    pub shape: Option<Shape>,
     /// The labels of a LIBSVM file: one column without a name, with its spellings and lines.
     pub labels: Option<Table<'static>>,
     /// The `qid:` of each row of a LIBSVM file that has them.
@@ -54,8 +56,8 @@ pub fn read(path: &Path, options: &ReadOptions, cx: &Context<'_>) -> Result<Inpu
         Ok(())
     };
     let read = deliver(path, options, cx, Delivery { whole: true, visit: &mut visit });
-    let (Source { description, notices }, (labels, groups)) = read.map_err(|problem| problem.of(path))?;
-    Ok(Input { table: whole.expect("a file without rows is an error"), labels, groups, description, notices })
+    let (Source { description, notices }, (shape, labels, groups)) = read.map_err(|problem| problem.of(path))?;
+    Ok(Input { table: whole.expect("a file without rows is an error"), shape, labels, groups, description, notices })
 }
 
 /// Reads a file as [`read`] does, but in constant memory: `visit` gets the rows in order, a few megabytes at a time.
@@ -85,8 +87,8 @@ pub fn read_batches<E: From<Error>>(
     source.map(|(source, _)| source).map_err(|problem| refusal.unwrap_or_else(|| problem.of(path).into()))
 }
 
-/// The labels and groups that a file holds beside its table.
-type Beside = (Option<Table<'static>>, Option<Vec<u64>>);
+/// The shape, labels and groups that a file holds beside its table.
+type Beside = (Option<Shape>, Option<Table<'static>>, Option<Vec<u64>>);
 
 fn deliver(
     path: &Path,
@@ -96,21 +98,21 @@ fn deliver(
 ) -> Result<(Source, Beside), Problem> {
     let opened = Opened::open(path).map_err(Problem::Read)?;
     let (gzipped, format) = (opened.gzipped, options.format.map_or_else(|| recognise(&opened.magic), Ok)?);
-    let at_once = |Input { table, labels, groups, description, notices }, delivery: Delivery<'_>| {
-        (delivery.visit)(table).map(|()| (Source { description, notices }, (labels, groups)))
+    let at_once = |Input { table, shape, labels, groups, description, notices }, delivery: Delivery<'_>| {
+        (delivery.visit)(table).map(|()| (Source { description, notices }, (shape, labels, groups)))
     };
-    let (mut source, beside) = if format == Format::Npy {
-        at_once(npy::read(opened, options, cx)?, delivery)?
+    let (mut source, beside) = if matches!(format, Format::Npy | Format::Idx) {
+        at_once(array::read(opened, format, options, cx)?, delivery)?
     } else {
         let mut chunks = Chunks::new(opened, options.encoding.as_deref())?;
         let skipped = chunks.skip(options.skip)?;
         let is_open = options.format.is_none() && options.delimiter.is_none();
         if format == Format::JsonLines || is_open && json::is_json(chunks.head()?.0) {
-            (json::read(chunks, skipped, options, cx, delivery)?, (None, None))
+            (json::read(chunks, skipped, options, cx, delivery)?, Beside::default())
         } else if format == Format::Libsvm || is_open && libsvm::is_libsvm(chunks.head()?.0) {
             at_once(libsvm::read(chunks, skipped, options, cx)?, delivery)?
         } else {
-            (delimited::read(chunks, skipped, options, cx, delivery)?, (None, None))
+            (delimited::read(chunks, skipped, options, cx, delivery)?, Beside::default())
         }
     };
     if gzipped {
@@ -121,8 +123,8 @@ fn deliver(
 
 fn recognise(magic: &[u8]) -> Result<Format, Problem> {
     let looks_like = match magic {
-        _ if magic.starts_with(npy::MAGIC) => return Ok(Format::Npy),
-        [0, 0, 0x08..=0x0E, 1..=4, ..] => "IDX",
+        _ if magic.starts_with(array::NPY_MAGIC) => return Ok(Format::Npy),
+        [0, 0, 0x08..=0x0E, ..] => return Ok(Format::Idx),
         [b'P', b'A', b'R', b'1', 0x15, ..] => "Parquet",
         [b'P', b'K', 3, 4, ..] => "a zip archive, such as xlsx or npz",
         [0xD0, 0xCF, 0x11, 0xE0, ..] => "an xls workbook",

@@ -68,6 +68,7 @@ impl Gatherer {
         let dropped = format!("ignored {} {values} in columns past the {width} that the model knows", self.dropped);
         Ok(Input {
             table: Table::array(Features::sparse(self.starts, self.indices, self.values, width)?),
+            shape: None,
             labels: Some(Table::new(labels.cells, labels.columns, labels.lines)?),
             description: format!("LIBSVM, indices from {}", u8::from(!options.zero_based)),
             notices: Vec::from_iter((self.dropped > 0).then_some(dropped)),

@@ -1,5 +1,6 @@
 //! Output that appears whole or not at all, and never in place of an input.
 
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -37,18 +38,57 @@ pub fn check_output(path: &Path, inputs: &[&Path]) -> Result<(), Error> {
 /// # Errors
 /// [`Problem::Write`], if `write` or the system fails. A file at `path` is then as it was.
 pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    let replace = |draft: NamedTempFile, target: &Path| draft.persist(target).map(drop).map_err(io::Error::from);
+    write_then(path, write, replace).map(drop)
+}
+
+/// Writes as [`write_atomically`] does, but leaves every existing file alone, and returns the path that was written.
+///
+/// If `m.mlt` is taken, the `tag` `new` gives `m.new.mlt`, then `m.new-2.mlt`, and so on. The step that names the file
+/// fails if the name is taken, so writers that run at once each get their own.
+///
+/// # Errors
+/// [`Problem::Write`], if `write` or the system fails.
+pub fn write_without_replacing(
+    path: &Path,
+    tag: &str,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<PathBuf, Error> {
+    let place = |mut draft: NamedTempFile, target: &Path| {
+        let (mut name, mut taken) = (target.to_owned(), 0_u64);
+        loop {
+            match draft.persist_noclobber(&name) {
+                Ok(_) => return Ok(if taken == 0 { path.to_owned() } else { name }),
+                Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => draft = failure.file,
+                Err(failure) => return Err(failure.error),
+            }
+            taken += 1;
+            let mut ending = OsString::from(if taken == 1 { tag.into() } else { format!("{tag}-{taken}") });
+            ending.extend(target.extension().into_iter().flat_map(|extension| [".".as_ref(), extension]));
+            name = target.with_extension(ending);
+        }
+    };
+    write_then(path, write, place).map(|name| name.unwrap_or_else(|| path.to_owned()))
+}
+
+/// Fills a stream; or else a draft, which `place` gets with the file that `path` stands for.
+fn write_then<T>(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    place: impl FnOnce(NamedTempFile, &Path) -> io::Result<T>,
+) -> Result<Option<T>, Error> {
     let fill = |out: &mut dyn Write| {
         let mut out = BufWriter::with_capacity(1 << 16, out);
         write(&mut out).and_then(|()| out.flush())
     };
     let written = Destination::of(path).and_then(|destination| match destination {
-        Destination::Stdout => fill(&mut io::stdout().lock()),
-        Destination::Stream => fill(&mut File::options().append(true).open(path)?),
+        Destination::Stdout => fill(&mut io::stdout().lock()).map(|()| None),
+        Destination::Stream => fill(&mut File::options().append(true).open(path)?).map(|()| None),
         Destination::File(target) => {
             let mut draft = draft(&target)?;
             fill(draft.as_file_mut())?;
             draft.as_file().sync_data()?;
-            draft.persist(target).map(drop).map_err(|failure| failure.error)
+            place(draft, &target).map(Some)
         }
     });
     written.map_err(|error| Problem::Write(error).of(if is_dash(path) { Path::new("standard output") } else { path }))

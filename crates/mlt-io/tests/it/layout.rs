@@ -105,11 +105,8 @@ fn an_error_names_its_own_cause_and_line() {
             (b"a,b\n", "there is a header but no rows…"),
             (b"", "the file is empty"),
             (b" \n\n", "the file is empty"),
-            (
-                b"\0\0\x08\x01\0\0\0\x02\x07\x02",
-                "this is not a table, JSON Lines, LIBSVM or NPY file; it looks like IDX",
-            ),
-            (b"a\0,\0b\0\n\0", "this is not a table, JSON Lines, LIBSVM or NPY file; it looks like binary data…"),
+            (b"PAR1\x15\x04", "this is not a table, JSON Lines, LIBSVM, NPY or IDX file; it looks like Parquet"),
+            (b"a\0,\0b\0\n\0", "this is not a table, JSON Lines, LIBSVM, NPY or IDX file; it looks like binary data…"),
             (&gzip(b"a,b\n1,2\n")[..20], "cannot be read: the gzip data is cut short or damaged…"),
             (&[b','; 1_000_000].iter().chain(b"1").copied().collect::<Vec<_>>(), "1000001 columns are more than…"),
         ],

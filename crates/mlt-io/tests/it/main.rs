@@ -1,6 +1,7 @@
 //! The crate as a caller sees it.
 
 mod batches;
+mod idx;
 mod json;
 mod large;
 mod layout;

@@ -1,7 +1,7 @@
 //! NumPy arrays.
 
-use mlt_core::Row;
 use mlt_core::table::Cell;
+use mlt_core::{Row, Shape};
 
 use crate::{check, gzip, read, with};
 
@@ -51,6 +51,27 @@ fn a_large_column_major_array_of_f32_is_transposed_and_stays_f32() {
     assert!(matches!(table.row(0), Row::DenseF32(_)));
     for index in 0..rows * columns {
         assert_eq!(table.cell(index % rows, index / rows), Cell::Number(index as f64));
+    }
+}
+
+#[test]
+fn images_have_a_shape_unless_their_colours_come_first() {
+    let colour = |height, width, channels| Some(Shape { height, width, channels });
+    for (dimensions, size, shape, has_notice) in [
+        ("(1, 30)", 30, None, false),
+        ("(1, 5, 6)", 30, colour(5, 6, 1), false),
+        ("(1, 5, 6, 1)", 30, colour(5, 6, 1), false),
+        ("(1, 1, 5, 6)", 30, colour(5, 6, 1), false),
+        ("(1, 5, 6, 3)", 90, colour(5, 6, 3), false),
+        ("(1, 3, 6, 3)", 54, colour(3, 6, 3), false),
+        ("(1, 2, 5, 8)", 80, colour(2, 5, 8), false),
+        ("(1, 3, 5, 6)", 90, None, true),
+        ("(1, 1, 5, 6, 3)", 90, None, false),
+    ] {
+        let input = read(npy("|u1", false, dimensions, 0..size), &with(|_| {})).unwrap();
+        assert_eq!(input.shape, shape, "{dimensions}");
+        assert_eq!(input.notices.concat().contains("transpose(0, 2, 3, 1)"), has_notice, "{dimensions}");
+        assert!((0..size).all(|at| input.table.cell(0, at.into()) == Cell::Number(at.into())), "{dimensions}");
     }
 }
 

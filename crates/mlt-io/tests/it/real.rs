@@ -33,3 +33,15 @@ fn published_tables_have_their_published_shapes() {
         assert_eq!((0..rows).filter(lacks).count(), incomplete, "{file}");
     }
 }
+
+#[test]
+fn the_mnist_test_set_has_its_published_shape_and_classes() {
+    let Some(folder) = std::env::var_os("MLT_DATA") else { return };
+    let [images, labels] = ["mnist/t10k-images-idx3-ubyte.gz", "mnist/t10k-labels-idx1-ubyte.gz"]
+        .map(|file| mlt_io::read(&Path::new(&folder).join(file), &with(|_| {}), &Default::default()).unwrap());
+    assert_eq!((images.table.n_rows(), images.shape), (10_000, Some(mlt_core::Shape::grey(28, 28))));
+    let digits = labels.table.cells_of(0);
+    let counts =
+        [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].map(|digit| digits.iter().filter(|&&own| own == f64::from(digit)).count());
+    assert_eq!(counts, [980, 1135, 1032, 1010, 982, 892, 958, 1028, 974, 1009]);
+}

@@ -94,3 +94,20 @@ fn numbers_are_short_and_read_back_exactly() {
         assert!(value.is_nan() || text(value).parse() == Ok(value));
     }
 }
+
+#[test]
+fn writers_that_must_not_replace_each_get_a_name_of_their_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |name: &str, byte: u8| {
+        mlt_io::write_without_replacing(&folder.path().join(name), "new", |out| out.write_all(&[byte])).unwrap()
+    };
+    let mut names = std::thread::scope(|scope| {
+        [0, 1, 2, 3].map(|byte| scope.spawn(move || save("m.v1.mlt", byte))).map(|writer| writer.join().unwrap())
+    });
+    assert_eq!(names.each_ref().map(|name| std::fs::read(name).unwrap()), [[0], [1], [2], [3]]);
+    names.sort();
+    let expected = ["m.v1.mlt", "m.v1.new-2.mlt", "m.v1.new-3.mlt", "m.v1.new.mlt"];
+    assert_eq!(names, expected.map(|name| folder.path().join(name)));
+    assert_eq!([save("plain", 0), save("plain", 1)], ["plain", "plain.new"].map(|name| folder.path().join(name)));
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 6);
+}

@@ -1,10 +1,13 @@
-//! NumPy's NPY arrays.
+//! Arrays: NumPy's NPY files and IDX files, which differ only in their headers.
 //!
 //! Blocks of rows are read at their offsets, on all threads, into the final row-major buffer. A stream is first copied
 //! to a temporary file, so the header's promise is always checked against real bytes before memory is taken.
 
 mod header;
+mod idx;
+mod npy;
 
+use std::cmp::Ordering;
 use std::fs::File;
 use std::io::{self, Read};
 use std::sync::Arc;
@@ -15,20 +18,21 @@ use mlt_core::table::{Cell, Column, Lines, Table};
 use mlt_core::{Context, Features, Real, check};
 
 use self::header::Header;
-pub use self::header::MAGIC;
+pub use self::npy::MAGIC as NPY_MAGIC;
 use crate::read::report;
 use crate::source::Opened;
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
-use crate::{Input, Problem, ReadOptions, limits, memory};
+use crate::{Format, Input, Problem, ReadOptions, limits, memory};
 
 /// Elements converted at a time: few enough to stay in the cache.
 const TILE: usize = 1 << 15;
 /// Columns transposed at a time: enough to fill a cache line.
 const STRIP: usize = 16;
 
-pub fn read(mut source: Opened, options: &ReadOptions, cx: &Context<'_>) -> Result<Input, Problem> {
-    let header = Header::read(&mut source.stream)?;
+pub fn read(mut source: Opened, format: Format, options: &ReadOptions, cx: &Context<'_>) -> Result<Input, Problem> {
+    let is_idx = format == Format::Idx;
+    let header = if is_idx { idx::header } else { npy::header }(&mut source.stream)?;
     let (rows, columns) = (header.rows(), header.columns());
     check::enough("an array", "row", 1, rows)?;
     check::enough("an array", "column", 1, columns)?;
@@ -44,8 +48,12 @@ pub fn read(mut source: Opened, options: &ReadOptions, cx: &Context<'_>) -> Resu
         }
     };
     let found = file.metadata().map_err(Problem::Read)?.len().saturating_sub(start);
-    if found < expected {
-        return Err(Problem::NpyLength { expected, found });
+    match found.cmp(&expected) {
+        Ordering::Less if is_idx => return Err(Problem::IdxLength { expected, found }),
+        Ordering::Less => return Err(Problem::NpyLength { expected, found }),
+        // NumPy appends arrays to each other, but an IDX file holds one.
+        Ordering::Greater if is_idx => return Err(Problem::IdxSurplus { expected }),
+        _ => {}
     }
 
     let body = Body { header: &header, file: &file, start, missing: Missing::new(&options.missing), cx };
@@ -66,17 +74,10 @@ pub fn read(mut source: Opened, options: &ReadOptions, cx: &Context<'_>) -> Resu
         _ => Err(Problem::NpyType { descr: header.descr.clone() }),
     }?;
 
-    let shape: Vec<String> = header.shape.iter().map(usize::to_string).collect();
-    let kind = match header.kind {
-        'f' => format!("float{}", 8 * header.size),
-        'i' => format!("int{}", 8 * header.size),
-        'u' => format!("uint{}", 8 * header.size),
-        'b' => "bool".into(),
-        _ => "strings".into(),
-    };
-    let notices = Vec::from_iter((found > expected).then(|| "ignored what follows the first array".into()));
-    let description = format!("NPY, {}, {kind}", shape.join(" × "));
-    Ok(Input { table, labels: None, groups: None, description, notices })
+    let mut notices = Vec::from_iter((found > expected).then(|| "ignored what follows the first array".into()));
+    let shape = header.image().map_err(|advice| notices.push(advice)).unwrap_or_default();
+    let description = format!("{}, {}", if is_idx { "IDX" } else { "NPY" }, header.description());
+    Ok(Input { table, shape, labels: None, groups: None, description, notices })
 }
 
 /// The elements of an array, all known to be in the file.
