@@ -84,7 +84,8 @@ impl Warp {
             let y = first_y + lines - centre[1] - self.shift[1];
             let (column, right) = cell(across[0] * x + across[1] * y + centre[0], width);
             let (line, down) = cell(along[0] * x + along[1] * y + centre[1], height);
-            sources.corner[at] = line * shape.width as u32 + column;
+            // Nothing wraps, but a check for it would keep the loop scalar.
+            sources.corner[at] = line.wrapping_mul(shape.width as u32).wrapping_add(column);
             sources.right[at] = right;
             sources.down[at] = down;
         }
@@ -135,7 +136,7 @@ fn cell(place: f32, side: f32) -> (u32, f32) {
     let least = |a: f32, b: f32| if a < b { a } else { b };
     let place = least(if place > 0.0 { place } else { 0.0 }, side - 1.0);
     let first = least(place.floor(), (side - 2.0).max(0.0));
-    ((first + SHIFTER).to_bits() - SHIFTER.to_bits(), place - first)
+    ((first + SHIFTER).to_bits() ^ SHIFTER.to_bits(), place - first)
 }
 
 #[inline(always)]
