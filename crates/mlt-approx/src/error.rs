@@ -41,3 +41,10 @@ pub enum Error {
     #[error("the tolerance {tolerance:e} is out of reach; the least error found is {best:.3e}, with {units} units")]
     Units { tolerance: f64, best: f64, units: usize },
 }
+
+/// Lets a [`Learner`](mlt_core::Learner) pass these errors on.
+impl From<Error> for mlt_core::Error {
+    fn from(error: Error) -> Self {
+        if let Error::Core(error) = error { error } else { Self::Learner(error.to_string()) }
+    }
+}

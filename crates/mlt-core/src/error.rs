@@ -54,4 +54,8 @@ pub enum Error {
 
     #[error("{what} failed: {reason}")]
     Numerical { what: &'static str, reason: &'static str },
+
+    /// A cause that only one learner has, in that learner's words.
+    #[error("{0}")]
+    Learner(String),
 }
