@@ -3,6 +3,7 @@
 //! - [`moments`] reads features once for their sums, their squares and their Gram matrix, as seen in a [`Frame`].
 //! - [`Shifted`] multiplies features by a few vectors and back, in one pass over memory.
 //! - [`Residuals`] does the same for one vector in twice the precision.
+//! - [`single`] multiplies `f32` matrices on one thread, for networks.
 //! - [`Cholesky`], [`TallQr`], [`Svd`] and [`Eigen`] factorise what is left, which is small.
 //!
 //! Matrices are row-major slices. A slice of the wrong length is a bug in the caller, and panics.
@@ -13,6 +14,7 @@ mod frame;
 mod kernel;
 mod moments;
 mod points;
+pub mod single;
 mod thin;
 
 pub use compensated::{Residuals, Twofold};

@@ -126,6 +126,12 @@ pub(crate) struct Ahead {
 }
 
 impl Ahead {
+    /// Covers `values`.
+    #[inline(always)]
+    pub(crate) fn over<T>(values: &[T]) -> Self {
+        Self { next: values.as_ptr().addr(), end: values.as_ptr_range().end.addr() }
+    }
+
     /// Covers the dense columns of those `rows` that exist, if they lie close together in memory.
     #[inline(always)]
     pub(crate) fn rows<T: Lane>(x: &Features<'_>, rows: Range<usize>) -> Self {

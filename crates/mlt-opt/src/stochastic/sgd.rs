@@ -6,7 +6,7 @@ use super::lane::zeros;
 use super::sampling::Sampler;
 use super::state::{State, blend};
 use super::{Rule, Sampling, Schedule, Updater};
-use crate::driver::{Measure, Method, Step};
+use crate::driver::{Distance, Measure, Method, Step};
 
 /// Which point is the solution. A mean is over the points at which gradients were taken, so it includes the start.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -85,7 +85,7 @@ impl Sgd {
     }
 
     /// Never passes over all terms, not even at the start or the end. The only measure is then the mean of the last
-    /// step's batches (infinite before the first), and divergence is judged against the first batch.
+    /// step's batches (unknown before the first), and divergence is judged against the first batch.
     #[must_use]
     pub const fn unmeasured(self) -> Self {
         Self { passes: Passes::Never, ..self }
@@ -196,7 +196,7 @@ impl<T: Real, F: FiniteSum<T>, P: FnMut(&mut [T])> Method for SgdRun<T, F, P> {
 
     fn certify(&mut self) -> Result<Measure> {
         Ok(match self.settings.passes {
-            Passes::Never => Measure::estimate(self.recent.unwrap_or(f64::INFINITY), f64::INFINITY),
+            Passes::Never => Measure::new(self.recent, Distance::Estimate(f64::INFINITY)),
             _ => self.state.measure(),
         })
     }
