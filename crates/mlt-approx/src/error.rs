@@ -40,6 +40,9 @@ pub enum Error {
 
     #[error("the tolerance {tolerance:e} is out of reach; the least error found is {best:.3e}, with {units} units")]
     Units { tolerance: f64, best: f64, units: usize },
+
+    #[error("cannot pool an image of {shape}, since each side needs at least 2 pixels; use fewer pooling layers")]
+    Pooling { shape: mlt_core::Shape },
 }
 
 /// Lets a [`Learner`](mlt_core::Learner) pass these errors on.
