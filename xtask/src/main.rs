@@ -1,7 +1,10 @@
-//! The workspace's own commands, run as `cargo xtask`. All but the race against the peers need only Rust.
+//! The workspace's own commands, run as `cargo xtask`. All but the races against the peers need only Rust.
 
+mod images;
 mod layers;
 mod peers;
+
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use cargo_metadata::{Metadata, MetadataCommand};
@@ -14,7 +17,10 @@ Usage: cargo xtask COMMAND
   layers                   check the layer rule alone
   snapshots                run the tests and rewrite the snapshots that differ
   bench [FILTER]           run the criterion benchmarks whose names match
-  bench --peers [ARGS...]  race the mlt command against other libraries; ARGS go to benches/peers/race.py";
+  bench --peers [ARGS...]  race the mlt command against other libraries; ARGS go to benches/peers/race.py
+  bench --predict [ARGS]   race the library's predictions; ARGS go to benches/peers/predict.py
+  images [DATA] [ROUTE]    certify image classifiers, which takes up to half an hour for each data set;
+                           DATA is mnist or fashion, and ROUTE is held-out, pac-bayes or compression";
 
 fn main() -> Result<()> {
     let args: Vec<String> = std::env::args().skip(1).collect();
@@ -27,11 +33,24 @@ fn main() -> Result<()> {
         ["layers"] => layers::check(&workspace)?,
         ["snapshots"] => cmd!(sh, "cargo test --workspace --no-fail-fast").env("INSTA_UPDATE", "always").run()?,
         ["bench", "--peers", rest @ ..] => peers::race(&sh, &workspace, rest)?,
+        ["bench", "--predict", rest @ ..] => peers::race_predictions(&sh, &workspace, rest)?,
         ["bench", rest @ ..] => cmd!(sh, "cargo bench --package mlt-benches -- {rest...}").run()?,
+        ["images", rest @ ..] => images::run(&sh, &workspace, rest)?,
         [] | ["help" | "--help" | "-h"] => println!("{USAGE}"),
         _ => bail!("`{}` is not a command\n\n{USAGE}", args.join(" ")),
     }
     Ok(())
+}
+
+/// Builds the `mlt` command for release, and returns its path.
+fn release_binary(sh: &Shell, workspace: &Metadata) -> Result<PathBuf> {
+    cmd!(sh, "cargo build --release --bin mlt").run()?;
+    Ok(released(workspace, "mlt"))
+}
+
+/// Returns the path of a program among the release builds.
+fn released(workspace: &Metadata, program: &str) -> PathBuf {
+    workspace.target_directory.join(format!("release/{program}{}", std::env::consts::EXE_SUFFIX)).into()
 }
 
 /// Runs every check, the cheapest first.

@@ -1,4 +1,4 @@
-//! The race of the release binary against other libraries, which `benches/peers` runs and scores.
+//! The races of the release builds against other libraries, which `benches/peers` runs and scores.
 
 use std::env;
 use std::path::PathBuf;
@@ -22,6 +22,8 @@ const WORKLOADS: &[&str] = &[
     "lasso",
     "kernel-svm",
     "kernel-ridge",
+    "mlp",
+    "cnn",
     "chebyshev-runge",
     "chebyshev-wave",
     "minimax-exp-10",
@@ -31,6 +33,21 @@ const WORKLOADS: &[&str] = &[
 
 /// Installs the peers if needed, builds the binary, and runs `race.py` with `args`.
 pub fn race(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Result<()> {
+    let (python, binary) = (python(sh)?, crate::release_binary(sh, workspace)?);
+    let workloads = if names_a_workload(args) { &[] } else { WORKLOADS };
+    Ok(cmd!(sh, "{python} -B benches/peers/race.py --mlt {binary} {workloads...} {args...}").run()?)
+}
+
+/// Installs the peers if needed, builds the binary and the program that times the library, and runs `predict.py`.
+pub fn race_predictions(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Result<()> {
+    let python = python(sh)?;
+    cmd!(sh, "cargo build --release --bin mlt --example serve").run()?;
+    let [binary, serve] = ["mlt", "examples/serve"].map(|program| crate::released(workspace, program));
+    Ok(cmd!(sh, "{python} -B benches/peers/predict.py --mlt {binary} --serve {serve} {args...}").run()?)
+}
+
+/// Returns the Python that has the peers, after installing them if needed.
+fn python(sh: &Shell) -> Result<PathBuf> {
     let chosen = env::var_os("MLT_PEERS").filter(|folder| !folder.is_empty());
     let folder = std::path::absolute(chosen.map_or_else(|| env::temp_dir().join("mlt-peers"), PathBuf::from))?;
     sh.set_var("MLT_PEERS", &folder);
@@ -41,11 +58,7 @@ pub fn race(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Result<()> {
     if installed.quiet().ignore_stdout().ignore_stderr().run().is_err() {
         cmd!(sh, "bash benches/peers/setup").run().context("installing the peers; see benches/peers/README.md")?;
     }
-
-    cmd!(sh, "cargo build --release --bin mlt").run()?;
-    let binary = workspace.target_directory.join(format!("release/mlt{}", env::consts::EXE_SUFFIX));
-    let workloads = if names_a_workload(args) { &[] } else { WORKLOADS };
-    Ok(cmd!(sh, "{python} -B benches/peers/race.py --mlt {binary} {workloads...} {args...}").run()?)
+    Ok(python)
 }
 
 /// Returns whether an argument is neither an option of `race.py` nor an option's value.

@@ -1,0 +1,59 @@
+//! Times a saved classifier as a service would call it: `serve MODEL ROWS` prints one JSON object, with the seconds for
+//! all the rows of an array at once, the seconds for one row, and the classes. `peers/predict.py` runs it.
+
+use std::hint::black_box;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail, ensure};
+use mlt_core::Row;
+use mlt_learn::Model;
+use serde_json::json;
+
+/// Each call is repeated for this long, and at least [`LEAST_RUNS`] times. `predict.py` times the peers likewise.
+const PATIENCE: Duration = Duration::from_millis(500);
+const LEAST_RUNS: usize = 3;
+/// The time for one row is the mean over this many different ones.
+const SINGLE_ROWS: usize = 500;
+
+fn main() -> Result<()> {
+    let [model, rows] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else { bail!("usage: serve MODEL ROWS") };
+    let model = Model::from_bytes(&std::fs::read(model)?)?;
+    let table = mlt_io::read(Path::new(rows), &Default::default(), &Default::default())?.table;
+
+    let (batch, classes) = fastest(|| {
+        let classes: Option<Vec<usize>> =
+            model.predict(black_box(&table))?.iter().map(|own| own.class_index()).collect();
+        classes.context("the model does not predict classes")
+    })?;
+
+    let (mut predictor, singles) = (model.row_predictor(), table.n_rows().min(SINGLE_ROWS));
+    let (all_singles, ()) = fastest(|| {
+        for (row, &class) in classes[..singles].iter().enumerate() {
+            let prediction = match black_box(table.row(row)) {
+                Row::DenseF32(values) => predictor.predict(values),
+                Row::Dense(values) => predictor.predict(values),
+                _ => bail!("the rows must be a dense array"),
+            };
+            ensure!(prediction?.class_index() == Some(class), "row {} has another class alone", row + 1);
+        }
+        Ok(())
+    })?;
+
+    let classes: Vec<&str> = classes.iter().map(|&class| &*model.classes()[class]).collect();
+    println!("{}", json!({"batch": batch, "row": all_singles / singles as f64, "classes": classes}));
+    Ok(())
+}
+
+/// Returns the seconds of the fastest run, and the last one's result.
+fn fastest<T>(mut call: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
+    let (began, mut least, mut runs) = (Instant::now(), Duration::MAX, 0);
+    loop {
+        let start = Instant::now();
+        let result = call()?;
+        (least, runs) = (least.min(start.elapsed()), runs + 1);
+        if runs >= LEAST_RUNS && began.elapsed() >= PATIENCE {
+            return Ok((least.as_secs_f64(), result));
+        }
+    }
+}
