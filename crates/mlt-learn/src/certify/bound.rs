@@ -240,8 +240,9 @@ impl<'a> Certifier<'a> {
         Ok(Part { basis, n, upper })
     }
 
-    fn assumptions(&self) -> Vec<String> {
-        let mut assumptions = match self.evidence {
+    /// Says what must be independent.
+    pub(crate) fn independence(&self) -> Vec<&'static str> {
+        match self.evidence {
             Evidence::Groups { .. } => vec![
                 "The groups are independent, and new groups come from the same source.",
                 "Each group counts the same, however many rows it has.",
@@ -250,7 +251,11 @@ impl<'a> Certifier<'a> {
                 vec!["Either the rows or the distinct rows are independent, and new data comes from the same source."]
             }
             _ => vec![INDEPENDENT_ROWS],
-        };
+        }
+    }
+
+    fn assumptions(&self) -> Vec<String> {
+        let mut assumptions = self.independence();
         assumptions.push("The model was not chosen by comparing results on these held-out rows.");
         assumptions.extend(match self.claim {
             Claim::Error | Claim::Quantile { .. } => None,

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mlt_core::Delta;
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::words;
@@ -92,14 +93,16 @@ pub enum Method {
     Margin,
     /// [`mlt_theory::class::hypergeometric`].
     Vc,
-    /// [`mlt_theory::sample::gaussian_linear_bound`].
+    /// [`mlt_theory::sample::gaussian_linear_bound`], or for a network the bound on one draw of [`crate::posterior`].
     PacBayes,
+    /// [`mlt_theory::sample::pick_to_learn_bound`].
+    Compression,
 }
 
 impl Method {
     /// Tells whether the theorem counts rows that the model never saw, rather than its training rows.
     pub fn is_held_out(self) -> bool {
-        !matches!(self, Self::Margin | Self::Vc | Self::PacBayes)
+        !matches!(self, Self::Margin | Self::Vc | Self::PacBayes | Self::Compression)
     }
 }
 
@@ -135,6 +138,30 @@ fn null_is_infinite<'de, D: Deserializer<'de>>(deserializer: D) -> Result<f64, D
 }
 
 impl Certificate {
+    /// Leads with the largest of one or two bounds on the error, the last on a tie.
+    pub(crate) fn of_error(method: Method, mut parts: Vec<Part>, delta: Delta, assumptions: Vec<String>) -> Self {
+        let Part { basis, n, upper } =
+            *parts.iter().max_by(|a, b| a.upper.total_cmp(&b.upper)).expect("there is a bound");
+        if parts.len() == 1 {
+            parts.clear();
+        }
+        let (quantity, delta, vacuous, classes) = (Quantity::Error, delta.get(), upper >= 1.0, Vec::new());
+        Self {
+            quantity,
+            lower: None,
+            upper,
+            delta,
+            n,
+            basis,
+            method,
+            coverage: None,
+            vacuous,
+            parts,
+            classes,
+            assumptions,
+        }
+    }
+
     /// Returns the bound: `lower` for a gain, and otherwise `upper`.
     pub fn bound(&self) -> f64 {
         self.lower.unwrap_or(self.upper)
@@ -195,6 +222,7 @@ impl fmt::Display for Method {
             Self::Margin => "the Rademacher margin bound",
             Self::Vc => "the VC bound, by hypergeometric inversion,",
             Self::PacBayes => "the PAC-Bayes bound",
+            Self::Compression => "the Pick-to-Learn compression bound",
             Self::Betting => "the betting bound",
             Self::ConfidenceSequence => "a confidence sequence",
         })

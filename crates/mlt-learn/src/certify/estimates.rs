@@ -133,7 +133,7 @@ impl<'a> Scored<'a> {
     }
 
     /// Returns each row's 0-1 loss or absolute error.
-    fn losses(&self) -> Vec<f64> {
+    pub fn losses(&self) -> Vec<f64> {
         match self.truth {
             Targets::Numbers(truth) => truth.iter().zip(&self.first).map(|(a, b)| (a - b).abs()).collect(),
             Targets::Classes { labels, .. } => {

@@ -1,16 +1,14 @@
 //! Certificates from the training rows themselves, for a linear classifier of two classes.
 //!
 //! Each theorem holds for every linear function of a fixed feature map at once. So the solver, λ and the scales inside
-//! the penalty cost nothing, whatever rows they saw; only the map must not have seen the rows that count. Either it is
-//! the columns as they are, or all of it (roles, levels, words, fill values, centres and scales) comes from a random fifth
-//! of the rows, which then do not count. The data decides which, so each way gets half of δ.
+//! the penalty cost nothing, whatever rows they saw; only the map must not have seen the rows that count.
+//! [`Counted`] sees to that.
 
-use mlt_core::{Dataset, Delta, Error, Features, Predictor, Result, Targets, check, class_of};
-use mlt_theory::Budget;
+use mlt_core::{Dataset, Delta, Error, Features, Predictor, Result, Targets, class_of};
 use mlt_theory::class::{Family, GHOST_RATIO, hypergeometric, nested_delta};
 use mlt_theory::sample::{MarginGrid, Margins, NormalisedMargins, gaussian_linear_bound, margin_bound};
 
-use super::{Basis, Certificate, Method, Part, Quantity};
+use super::{Certificate, Counted, Method};
 use crate::{Bound, LinearModel};
 
 /// Ratios of norm to margin that suit rows of length up to about 64.
@@ -21,70 +19,44 @@ const ROUNDING: f64 = 1.0 + 1e-9;
 /// How to certify on training rows.
 #[derive(Debug, Clone, Copy)]
 pub struct Uniform<'a> {
+    pub counted: Counted<'a>,
     pub bound: Bound,
-    /// The rows that the feature map was learned from, and the others; `None` if it learned nothing.
-    pub parts: Option<(&'a [u32], &'a [u32])>,
-    /// Where copies were left out of training, how often each row occurred; otherwise empty.
-    pub occurrences: &'a [u32],
     /// Whether the map standardises the numbers, if it is learned.
     pub scale: bool,
     pub intercept: bool,
-    pub basis: Basis,
-    pub delta: Delta,
 }
 
 impl Uniform<'_> {
-    /// Repeats may be copies or observations of their own, so where there are any, the larger of two bounds is taken.
     pub fn certify(&self, model: &LinearModel, data: &Dataset<'_>) -> Result<Certificate> {
-        let mut counted = self.parts.map_or_else(|| Vec::from_iter(0..data.n_rows() as u32), |parts| parts.1.to_vec());
-        let (method, distinct) = self.bound_on(model, data, &counted, self.basis)?;
-        let mut parts = Vec::new();
-        if !self.occurrences.is_empty() {
-            counted.extend(
-                (0..).zip(self.occurrences).flat_map(|(row, &times)| std::iter::repeat_n(row, times as usize - 1)),
-            );
-            parts = vec![self.bound_on(model, data, &counted, Basis::Rows)?.1, distinct];
-        }
-        let Part { basis, n, upper } =
-            parts.first().copied().filter(|rows| rows.upper > distinct.upper).unwrap_or(distinct);
-        Ok(Certificate {
-            quantity: Quantity::Error,
-            lower: None,
-            upper,
-            delta: self.delta.get(),
-            n,
-            basis,
-            method,
-            coverage: None,
-            vacuous: upper >= 1.0,
-            parts,
-            classes: Vec::new(),
-            assumptions: self.assumptions(),
-        })
+        let method = match self.bound {
+            Bound::Margin => Method::Margin,
+            Bound::PacBayes => Method::PacBayes,
+            _ => Method::Vc,
+        };
+        let claim = (method, "New rows are of these two classes.");
+        self.counted.certify(data.n_rows(), claim, |rows, delta| self.bound_on(model, data, rows, delta))
     }
 
-    fn bound_on(&self, model: &LinearModel, data: &Dataset<'_>, rows: &[u32], basis: Basis) -> Result<(Method, Part)> {
+    fn bound_on(&self, model: &LinearModel, data: &Dataset<'_>, rows: &[u32], delta: Delta) -> Result<f64> {
         let counted = data.select(rows);
         let (x, Targets::Classes { labels, count: 2 }) = (counted.features(), counted.targets()) else {
             return Err(Error::Unsupported { by: "a bound on the training rows", what: "anything but two classes" });
         };
-        check::enough("a bound on the training rows", "row to count", 1, labels.len())?;
-        let (n, delta, mut scores) = (labels.len() as u64, Budget::new(self.delta).split(2)?, vec![0.0; labels.len()]);
+        let (n, mut scores) = (labels.len() as u64, vec![0.0; labels.len()]);
         model.scores(x, &mut scores)?;
 
-        let map = match self.parts {
+        let map = match self.counted.parts {
             Some((fixing, _)) if self.scale => Map::standardising(&data.features().select(fixing), self.intercept),
             _ => Map { centres: Vec::new(), scales: Vec::new(), intercept: self.intercept },
         };
         let (norm, squares) = (map.norm_of(model), || (0..x.n_rows()).map(|row| map.squared_length(x, row)));
         let margins: Vec<f64> =
             scores.iter().zip(labels).map(|(score, &label)| score * (2.0 * f64::from(label) - 1.0)).collect();
-        let (method, upper) = match self.bound {
-            Bound::Margin => (
-                Method::Margin,
+        Ok(match self.bound {
+            Bound::Margin => {
                 margin_bound(Margins { margins: &margins, weight_norm: norm, trace: squares().sum() }, GRID, delta)?
-                    .bound,
-            ),
+                    .bound
+            }
             Bound::PacBayes => {
                 let cosine = |(&margin, square): (&f64, f64)| {
                     let cosine = margin / (norm * square.sqrt());
@@ -93,7 +65,7 @@ impl Uniform<'_> {
                         .filter(|_| cosine.is_finite())
                 };
                 let cosines = NormalisedMargins::new(margins.iter().zip(squares()).map(cosine))?;
-                (Method::PacBayes, gaussian_linear_bound(&cosines, delta)?.bound)
+                gaussian_linear_bound(&cosines, delta)?.bound
             }
             _ => {
                 let errors =
@@ -106,31 +78,9 @@ impl Uniform<'_> {
                 };
                 // A sparse file's width is its largest index, which the rows decide.
                 let delta = if x.is_sparse() { nested_delta(features, delta)? } else { delta };
-                (Method::Vc, hypergeometric(errors, n, GHOST_RATIO * n, |n| class.ln_growth(n), delta)?)
+                hypergeometric(errors, n, GHOST_RATIO * n, |n| class.ln_growth(n), delta)?
             }
-        };
-        Ok((method, Part { basis, n, upper }))
-    }
-
-    fn assumptions(&self) -> Vec<String> {
-        let rows = match self.basis {
-            Basis::DistinctRows => {
-                "One copy of each row is trained on. Either the rows or the distinct rows are independent, and new data comes from the same source."
-            }
-            _ => super::bound::INDEPENDENT_ROWS,
-        };
-        let map = match self.parts {
-            Some(_) => "The preprocessing was learned from a fifth of the rows, which do not count.",
-            None => "New rows lack no value, as these lack none.",
-        };
-        [
-            rows,
-            "New rows are of these two classes.",
-            map,
-            "This bound and its columns were chosen before the rows were seen.",
-        ]
-        .map(String::from)
-        .to_vec()
+        })
     }
 }
 

@@ -2,15 +2,16 @@
 
 use mlt_approx::Domain;
 use mlt_approx::features::PolynomialMap;
-use mlt_core::{Predictor, check};
+use mlt_core::{Features, Predictor, Row, check};
 use mlt_opt::linear::Solution;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::file::damaged;
 use crate::kernel::KernelHeader;
+use crate::neural::NeuralHeader;
 use crate::prepare::encoder::Encoder;
-use crate::{KernelModel, LinearModel, PolynomialModel, Result};
+use crate::{KernelModel, LinearModel, NeuralModel, PolynomialModel, Result};
 
 /// What a file says of an estimator beside its tensors.
 #[derive(Serialize, Deserialize)]
@@ -19,6 +20,7 @@ pub(super) enum Family {
     Linear,
     Polynomial { degree: usize },
     Kernel(KernelHeader),
+    Network(NeuralHeader),
 }
 
 /// The fitted function from encoded features to scores.
@@ -27,24 +29,54 @@ pub(crate) enum Estimator {
     Linear(LinearModel),
     Polynomial(PolynomialModel),
     Kernel(Box<KernelModel>),
+    Network(Box<NeuralModel>),
+}
+
+impl Predictor for Estimator {
+    fn n_features(&self) -> usize {
+        self.predictor().n_features()
+    }
+
+    fn n_outputs(&self) -> usize {
+        self.predictor().n_outputs()
+    }
+
+    #[inline]
+    fn score_row(&self, row: Row<'_>, out: &mut [f64]) {
+        self.predictor().score_row(row, out);
+    }
+
+    fn scores(&self, x: &Features<'_>, out: &mut [f64]) -> mlt_core::Result<()> {
+        self.predictor().scores(x, out)
+    }
 }
 
 impl Estimator {
     #[inline]
-    pub fn predictor(&self) -> &dyn Predictor {
+    fn predictor(&self) -> &dyn Predictor {
         match self {
             Self::Linear(model) => model,
             Self::Polynomial(model) => model,
             Self::Kernel(model) => &**model,
+            Self::Network(model) => &**model,
         }
     }
 
-    /// Returns the multiply-adds that scoring takes for each entry of a row.
-    pub fn work(&self) -> usize {
+    /// Returns the multiply-adds that scoring takes for a row of so many `entries`.
+    pub fn work(&self, entries: usize) -> usize {
         match self {
-            Self::Linear(model) => model.n_outputs(),
-            Self::Polynomial(model) => model.n_outputs() * model.map().n_terms(),
-            Self::Kernel(model) => model.support_rows().len(),
+            Self::Linear(model) => entries * model.n_outputs(),
+            Self::Polynomial(model) => entries * model.n_outputs() * model.map().n_terms(),
+            Self::Kernel(model) => entries * model.support_rows().len(),
+            Self::Network(model) => model.work(),
+        }
+    }
+
+    /// Returns how many rows are best scored in one call; 1 where a batch gains nothing.
+    pub fn batch(&self) -> usize {
+        match self {
+            Self::Linear(_) | Self::Polynomial(_) => 1,
+            Self::Kernel(_) | Self::Network(_) => 384,
         }
     }
 
@@ -64,6 +96,10 @@ impl Estimator {
             Self::Kernel(own) => {
                 let (header, tensors) = own.parts().expect("a recipe has only the standard kernels");
                 (Family::Kernel(header), tensors)
+            }
+            Self::Network(own) => {
+                let (header, tensors) = own.parts();
+                (Family::Network(header), tensors)
             }
         }
     }
@@ -100,6 +136,10 @@ impl Estimator {
                 Self::Polynomial(PolynomialModel { map, linear })
             }
             Family::Kernel(header) => Self::Kernel(KernelModel::from_parts(header, tensor, features)?.into()),
+            Family::Network(header) => {
+                let tensors = [tensor("weights")?, tensor("shifts")?, tensor("scales")?];
+                Self::Network(NeuralModel::from_parts(header, tensors, features).map_err(damaged)?.into())
+            }
         })
     }
 }

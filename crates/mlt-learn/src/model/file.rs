@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use mlt_core::{Delta, check};
+use mlt_core::{Delta, Predictor, check};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,8 @@ use crate::prepare::target::Outcome;
 use crate::prepare::words::Vocabulary;
 use crate::{Error, Result, Task};
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
+const LONG: usize = 256;
 const KEY: &str = "mlt";
 /// The tensor that holds the CRC-32 of the metadata and of the other tensors, in the order of their names.
 const CHECKSUM: &str = "checksum";
@@ -102,7 +103,7 @@ impl Model {
             (columns.missing.clone(), encoder(columns, &floats(&tensors, "fills")?, &floats(&tensors, "rarities")?)?);
         let estimator = Estimator::from_parts(estimator, &|name| floats(&tensors, name), &encoder, &summary.model)?;
 
-        check::length("outputs", if classes.len() > 2 { classes.len() } else { 1 }, estimator.predictor().n_outputs())
+        check::length("outputs", if classes.len() > 2 { classes.len() } else { 1 }, estimator.n_outputs())
             .map_err(damaged)?;
         let outcome = match summary.task {
             Task::Classification if classes.len() >= 2 => Outcome::Classes(Levels::new(classes)),
@@ -170,18 +171,24 @@ fn encoder(columns: Columns, fills: &[f64], mut rarities: &[f64]) -> Result<Enco
 
 fn pack(header: &Header, tensors: &[(&str, &[f64])]) -> Result<Vec<u8>> {
     let json = serde_json::to_string(header).expect("the header has no map with keys that are not text");
-    let little_endian = |values: &[f64]| values.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<u8>>();
-    let tensors: BTreeMap<&str, Vec<u8>> =
-        tensors.iter().map(|&(name, values)| (name, little_endian(values))).collect();
-    let checksum = checksum(&json, tensors.iter().map(|(&name, bytes)| (name, &bytes[..])));
+    let tensors: BTreeMap<&str, _> = tensors.iter().map(|&(name, values)| (name, little_endian(values))).collect();
+    let checksum = checksum(&json, tensors.iter().map(|(&name, (_, bytes))| (name, &bytes[..])));
     let view = |dtype: Dtype, bytes| TensorView::new(dtype, vec![<[u8]>::len(bytes) * 8 / dtype.bitsize()], bytes);
     let views = tensors
         .iter()
-        .map(|(&name, bytes)| (name, view(Dtype::F64, bytes)))
+        .map(|(&name, (dtype, bytes))| (name, view(*dtype, bytes)))
         .chain([(CHECKSUM, view(Dtype::U32, &checksum))]);
     let views = views.map(|(name, view)| (name, view.expect("each shape is that of its bytes")));
     let bytes = safetensors::serialize(views, Some(HashMap::from([(KEY.to_owned(), json)])));
     bytes.map_err(|error| Error::Refused(format!("the model has too many names to be saved ({error})")))
+}
+
+/// Returns the values as bytes, in single precision where that halves a long tensor and loses nothing.
+fn little_endian(values: &[f64]) -> (Dtype, Vec<u8>) {
+    match values.len() >= LONG && values.iter().all(|&value| f64::from(value as f32) == value) {
+        true => (Dtype::F32, values.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect()),
+        false => (Dtype::F64, values.iter().flat_map(|value| value.to_le_bytes()).collect()),
+    }
 }
 
 fn unpack(bytes: &[u8]) -> Result<(Header, SafeTensors<'_>)> {
@@ -208,9 +215,13 @@ fn checksum<'a>(json: &str, tensors: impl Iterator<Item = (&'a str, &'a [u8])>) 
 }
 
 fn floats(tensors: &SafeTensors<'_>, name: &str) -> Result<Vec<f64>> {
-    let view = tensors.tensor(name).ok().filter(|view| view.dtype() == Dtype::F64);
-    let view = view.ok_or_else(|| damaged(format_args!("it lacks the f64 tensor `{name}`")))?;
-    Ok(view.data().as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect())
+    match tensors.tensor(name).map(|view| (view.dtype(), view.data())) {
+        Ok((Dtype::F64, data)) => Ok(data.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect()),
+        Ok((Dtype::F32, data)) => {
+            Ok(data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect())
+        }
+        _ => Err(damaged(format_args!("it lacks the tensor of numbers `{name}`"))),
+    }
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<()> {

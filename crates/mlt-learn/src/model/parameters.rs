@@ -68,7 +68,7 @@ impl Model {
         let (model, map) = match &self.estimator {
             Estimator::Linear(model) => (model, None),
             Estimator::Polynomial(model) => (model.linear(), Some(model.map())),
-            Estimator::Kernel(_) => return None,
+            _ => return None,
         };
         let encoder = &self.encoder;
         let mut outputs: Vec<Vec<f64>> =

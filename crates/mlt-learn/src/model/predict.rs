@@ -1,14 +1,14 @@
 //! Predicting from raw values.
 //!
-//! Invariant: held-out rows, whole tables and single rows all go through the same encoder and the same
-//! [`score_row`](mlt_core::Predictor::score_row), so the model that is certified is the one that predicts.
+//! Invariant: held-out rows, whole tables and single rows all go through the same encoder, and a row has the same scores
+//! alone and in a batch. So the model that is certified is the one that predicts.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use mlt_core::parallel::Blocks;
 use mlt_core::table::{Cell, Place, Table};
-use mlt_core::{check, class_of, loss};
+use mlt_core::{Features, Predictor, check, class_of, loss};
 
 use super::Model;
 use crate::certify::Quantity;
@@ -272,18 +272,38 @@ impl Model {
 
     #[inline]
     fn n_outputs(&self) -> usize {
-        self.estimator.predictor().n_outputs()
+        self.estimator.n_outputs()
     }
 
     /// Scores an encoded row, and tells whether the scores are finite.
     #[inline]
     fn score_row(&self, row: mlt_core::Row<'_>, out: &mut [f64]) -> bool {
-        self.estimator.predictor().score_row(row, out);
+        self.estimator.score_row(row, out);
         let finite = out.iter().all(|score| score.is_finite());
-        if let Outcome::Number { range: Some((low, high)), .. } = self.outcome {
-            out[0] = out[0].clamp(low, high);
-        }
+        self.clip(out);
         finite
+    }
+
+    #[inline]
+    fn clip(&self, scores: &mut [f64]) {
+        if let Outcome::Number { range: Some((low, high)), .. } = self.outcome {
+            scores.iter_mut().for_each(|score| *score = score.clamp(low, high));
+        }
+    }
+
+    /// Scores rows in one call of the estimator, and tells whether that worked. If not, going row by row finds the cause.
+    fn score_batch(
+        &self,
+        (bound, encoded): (&Binding<'_>, bool),
+        table: &Table<'_>,
+        rows: &[u32],
+        out: &mut [f64],
+    ) -> bool {
+        let mut score = |x: &Features<'_>| self.estimator.scores(x, out).is_ok();
+        let worked = (bound.keeps_rows() && score(&table.cells().select(rows)))
+            || bound.features(table, rows, encoded).is_ok_and(|x| score(&x));
+        self.clip(out);
+        worked
     }
 
     /// Scores the rows that `row_at` gives for a range of `positions`: raw ones, unless they are `encoded` in place.
@@ -296,8 +316,16 @@ impl Model {
         out: &mut [f64],
     ) -> Result<()> {
         let (outputs, work) =
-            (self.n_outputs(), bound.work(table) + table.cells().entries_per_row() * self.estimator.work());
-        let scored = Blocks::new(positions.len(), work).map_mut(out, outputs, |block, out| {
+            (self.n_outputs(), bound.work(table) + self.estimator.work(table.cells().entries_per_row()));
+        let batch = self.estimator.batch();
+        let scored = Blocks::new(positions.len(), work).at_least(batch / 4).map_mut(out, outputs, |block, out| {
+            let in_batch = |(first, out): (usize, &mut [f64])| {
+                let rows = (first..first + out.len() / outputs).map(|at| row_at(positions.start + at) as u32);
+                self.score_batch((bound, encoded), table, &Vec::from_iter(rows), out)
+            };
+            if batch > 1 && block.clone().step_by(batch).zip(out.chunks_mut(batch * outputs)).all(in_batch) {
+                return Ok(());
+            }
             let (mut raw, mut cells, mut entries) =
                 (vec![0.0; table.n_columns()], vec![0.0; self.encoder.n_cells()], Entries::default());
             for (row, out) in block.map(|at| row_at(positions.start + at)).zip(out.chunks_exact_mut(outputs)) {

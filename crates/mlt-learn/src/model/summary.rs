@@ -3,10 +3,10 @@
 //! Invariant: the serialised form is both the command's JSON and part of the model file. So a field is never renamed or
 //! removed, and a new one has a default.
 
-use mlt_core::{Status, Stop};
+use mlt_core::{Shape, Status, Stop};
 use serde::{Deserialize, Serialize};
 
-use crate::{Certificate, Estimates, KernelKind, Kind, Novikoff, Task};
+use crate::{Certificate, Estimates, KernelKind, Kind, NetworkSettings, Novikoff, Task};
 
 /// How a model was fitted, and how well it did.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -95,6 +95,32 @@ pub struct Settings {
     /// For a kernel model, its kernel.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub kernel: Option<KernelSettings>,
+    /// For a network, its layers and its training.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub network: Option<NetworkSettings>,
+    /// The shape of a row, if it is an image. It is serialised as height, width and channels.
+    #[serde(default, skip_serializing_if = "Option::is_none", with = "sides")]
+    pub image: Option<Shape>,
+    /// With a compression bound, the number of rows that the model was fitted on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub picks: Option<usize>,
+}
+
+mod sides {
+    use mlt_core::Shape;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(shape: &Option<Shape>, serializer: S) -> Result<S::Ok, S::Error> {
+        shape.map(|shape| [shape.height, shape.width, shape.channels]).serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Shape>, D::Error> {
+        Ok(Option::deserialize(deserializer)?.map(|[height, width, channels]: [usize; 3]| Shape {
+            height,
+            width,
+            channels,
+        }))
+    }
 }
 
 /// A kernel, as given or as chosen.

@@ -1,8 +1,8 @@
 //! An encoder at work on the rows of one table.
 
-use mlt_core::Row;
 use mlt_core::parallel::Blocks;
 use mlt_core::table::{Cell, Table};
+use mlt_core::{Features, Row};
 
 use super::Fault;
 use super::encoder::{Category, Encoder};
@@ -73,6 +73,33 @@ impl Binding<'_> {
     pub fn row<'r>(&self, table: &Table<'_>, cells: &'r [f64], entries: &'r mut Entries) -> Row<'r> {
         let first = self.numbers.len() + self.categories.len();
         self.encoder.row(cells, |at| text_of(cells[first + at], table.column(self.texts[at])), entries)
+    }
+
+    /// Returns the features of some `rows` of `table`: raw ones, unless they are `encoded` in place.
+    pub fn features<'t>(&self, table: &'t Table<'_>, rows: &'t [u32], encoded: bool) -> Result<Features<'t>> {
+        let shown = table.cells().select(rows);
+        if self.as_it_is && shown.check_finite().is_ok() {
+            return Ok(shown);
+        }
+        let (width, columns) = (self.encoder.n_cells(), self.encoder.n_features());
+        let (mut raw, mut cells) = (vec![0.0; table.n_columns()], vec![0.0; rows.len() * width]);
+        for (&row, out) in rows.iter().zip(cells.chunks_exact_mut(width)) {
+            match table.packed_row(row as usize, &mut raw) {
+                packed if encoded => out.copy_from_slice(&packed[..width]),
+                packed => self.encode(packed, out).map_err(|fault| fault.in_row(table, row as usize))?,
+            }
+        }
+        if self.texts.is_empty() {
+            return Ok(Features::dense(cells, rows.len(), width)?.coded(self.encoder.shape(), columns)?);
+        }
+        let (mut starts, mut all, mut own) = (vec![0], Entries::default(), Entries::default());
+        for cells in cells.chunks_exact(width) {
+            self.row(table, cells, &mut own);
+            all.indices.extend(&own.indices);
+            all.values.extend(&own.values);
+            starts.push(all.indices.len());
+        }
+        Ok(Features::sparse(starts, all.indices, all.values, columns)?.indicators_from(self.numbers.len()))
     }
 
     /// Returns the cost of encoding a row of `table`, in multiply-adds.

@@ -74,6 +74,10 @@ named! {
         KernelRidge = "kernel-ridge",
         /// The kernel support vector machine.
         KernelSvm = "kernel-svm",
+        /// A network of dense layers.
+        Mlp = "mlp",
+        /// A convolutional network, for images.
+        Cnn = "cnn",
     }
 }
 
@@ -92,16 +96,18 @@ named! {
 }
 
 named! {
-    /// The theorem behind a certificate. All but the first need no held-out rows, and a linear model of two classes.
+    /// The theorem behind a certificate. All but the first are for classes, and need no held-out rows.
     #[non_exhaustive]
     Bound {
         /// From rows that training never saw; nearly always the tightest.
         HeldOut = "held-out",
-        /// From the Gaussian posterior around the weights.
+        /// From a Gaussian posterior around the weights of a network, or of a linear model of two classes.
         PacBayes = "pac-bayes",
-        /// From the margins of the training rows and the norm of the weights.
+        /// From the few rows that the model can be rebuilt from, as Pick-to-Learn chooses them.
+        Compression = "compression",
+        /// From the margins of the training rows and the norm of the weights, for a linear model of two classes.
         Margin = "margin",
-        /// From the training error and the number of features.
+        /// From the training error and the number of features, for a linear model of two classes.
         Vc = "vc",
     }
 }
@@ -125,8 +131,16 @@ impl Kind {
         matches!(self, Self::KernelRidge | Self::KernelSvm)
     }
 
+    pub(super) fn validates_lambda(self) -> bool {
+        self != Self::Perceptron && !self.is_network()
+    }
+
+    pub(super) fn is_network(self) -> bool {
+        matches!(self, Self::Mlp | Self::Cnn)
+    }
+
     /// Tells whether its scores for classes are logits.
     pub(crate) fn is_probabilistic(self) -> bool {
-        matches!(self, Self::Logistic | Self::Lasso | Self::Sgd | Self::Poly)
+        matches!(self, Self::Logistic | Self::Lasso | Self::Sgd | Self::Poly | Self::Mlp | Self::Cnn)
     }
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use mlt_core::table::Table;
-use mlt_core::{Features, Values, check};
+use mlt_core::{Features, Shape, Values, check};
 
 use super::Recipe;
 use crate::prepare::describe;
@@ -18,13 +18,14 @@ pub struct Examples<'a> {
     pub(crate) table: Table<'a>,
     pub(crate) labels: Option<Table<'a>>,
     pub(crate) groups: Vec<u64>,
+    pub(crate) shape: Option<Shape>,
     pub(crate) test: Option<Box<Examples<'a>>>,
 }
 
 impl<'a> Examples<'a> {
     /// Takes a table that holds its own target, which [`Recipe::target`] names.
     pub fn new(table: Table<'a>) -> Self {
-        Self { table, labels: None, groups: Vec::new(), test: None }
+        Self { table, labels: None, groups: Vec::new(), shape: None, test: None }
     }
 
     /// Takes features, and a table of one column with each row's target.
@@ -34,7 +35,7 @@ impl<'a> Examples<'a> {
     pub fn labelled(table: Table<'a>, labels: Table<'a>) -> Result<Self> {
         check::length("column of labels", 1, labels.n_columns())?;
         check::length("labels, one for each row", table.n_rows(), labels.n_rows())?;
-        Ok(Self { table, labels: Some(labels), groups: Vec::new(), test: None })
+        Ok(Self { table, labels: Some(labels), groups: Vec::new(), shape: None, test: None })
     }
 
     /// Borrows `x`, which holds one row of `columns` numbers after another, and each row's target. NaN in `x` is a
@@ -57,6 +58,15 @@ impl<'a> Examples<'a> {
     pub fn grouped(self, groups: Vec<u64>) -> Result<Self> {
         check::length("groups, one for each row", self.table.n_rows(), groups.len())?;
         Ok(Self { groups, ..self })
+    }
+
+    /// Says that each row is an image. The recipe's own `image` overrides this.
+    ///
+    /// # Errors
+    /// If there is not one column for each value of the image.
+    pub fn shaped(self, shape: Shape) -> Result<Self> {
+        check::length("columns, one for each value of an image", shape.size(), self.table.n_columns())?;
+        Ok(Self { shape: Some(shape), ..self })
     }
 
     /// Trains on all of these examples, and certifies on `test` instead.
@@ -161,8 +171,33 @@ impl Named {
                 }
             }
         }
+        if let Some(shape) = recipe.image {
+            take_as_pixels(&mut wishes, shape, table.as_array().is_some())?;
+        }
         let log_target = target.is_some_and(|target| logs.contains(&target));
         logs.retain(|&column| wishes[column] == Wish::Fixed(Role::Number));
         Ok(Self { schema: Schema::of(table, target), wishes, logs, log_target })
     }
+}
+
+/// Keeps every column that could be a feature, however constant, since each is a place in the image.
+fn take_as_pixels(wishes: &mut [Wish], shape: Shape, is_array: bool) -> Result<()> {
+    let is_pixel = |wish: &Wish| matches!(wish, Wish::Judge | Wish::Use | Wish::Fixed(Role::Number));
+    let pixels = wishes.iter().filter(|wish| is_pixel(wish)).count();
+    if wishes.iter().any(|wish| matches!(wish, Wish::Fixed(Role::Category | Role::Text))) {
+        return Err(Error::Settings(
+            "--image takes every feature for a pixel, so it cannot go with --category or --text".into(),
+        ));
+    }
+    if pixels != shape.size() {
+        let advice = if pixels > shape.size() && !is_array { "; --drop those that are no pixels" } else { "" };
+        let size = shape.size();
+        return Err(Error::Refused(format!(
+            "an image of {shape} has {size} values, but the rows have {pixels} features{advice}"
+        )));
+    }
+    if !(is_array && pixels == wishes.len()) {
+        wishes.iter_mut().filter(|wish| is_pixel(wish)).for_each(|wish| *wish = Wish::Fixed(Role::Number));
+    }
+    Ok(())
 }

@@ -1,19 +1,26 @@
 //! From a recipe's choice of model to its learner. A new family joins here.
 
-use mlt_core::{Context, Fit, Predictor, Result};
+use mlt_core::{Context, Fit, Learner, Predictor, Result};
 
 use super::{KernelKind, Kind, Recipe, Task};
 use crate::model::{Estimator, KernelSettings, Settings};
 use crate::select::Training;
-use crate::{KernelMachine, Linear, Polynomial};
+use crate::{KernelMachine, Linear, Neural, Polynomial};
+
+/// A fitted function, with the settings that it was fitted by.
+pub(super) struct Fitted {
+    pub fit: Fit<Estimator>,
+    pub settings: Settings,
+}
 
 impl Recipe {
     /// Tells whether fitting validates any setting.
     pub(super) fn tunes(&self) -> bool {
         let has_gamma = self.model.has_kernel() && self.kernel != Some(KernelKind::Linear);
-        (self.lambda.is_none() && self.model != Kind::Perceptron)
+        (self.lambda.is_none() && self.model.validates_lambda())
             || (has_gamma && self.gamma.is_none())
             || (self.model == Kind::Poly && self.degree.is_none())
+            || (self.model.is_network() && self.epochs != Some(1))
     }
 
     /// Fits the family that was asked for, or that suits the task.
@@ -23,13 +30,13 @@ impl Recipe {
         task: Task,
         scale: bool,
         cx: &Context<'_>,
-    ) -> Result<(Fit<Estimator>, Settings)> {
+    ) -> Result<Fitted> {
         let (plain_kind, plain) = match task {
             Task::Regression => (Kind::Linear, Linear::ridge()),
             Task::Classification => (Kind::Logistic, Linear::logistic()),
         };
         let kind = if self.model == Kind::Auto { plain_kind } else { self.model };
-        let l1_ratio = self.l1_ratio.unwrap_or(f64::from(kind == Kind::Lasso));
+        let l1_ratio = self.l1_ratio();
         let set = |learner: Linear| {
             let learner =
                 learner.lambda(self.lambda).l1_ratio(l1_ratio).epochs(self.epochs).batch(self.batch).rate(self.rate);
@@ -41,7 +48,8 @@ impl Recipe {
                 .kernel(self.kernel.unwrap_or_default())
                 .gamma(self.gamma)
                 .degree(self.degree)
-                .offset(self.offset);
+                .offset(self.offset)
+                .image(self.image);
             let learner =
                 learner.lambda(self.lambda).intercept(self.intercept).standardize(scale).tolerance(self.tolerance);
             Ok(learner.fit_training(training, cx)?.map(|model| Estimator::Kernel(model.into())))
@@ -57,22 +65,43 @@ impl Recipe {
             }
             Kind::KernelRidge => kernel(KernelMachine::ridge(), training),
             Kind::KernelSvm => kernel(KernelMachine::svm(), training),
+            Kind::Mlp | Kind::Cnn => {
+                Ok(self.network(scale).fit(&training.data(None)?, cx)?.map(|model| Estimator::Network(model.into())))
+            }
         };
-        let fit = fit?;
+        Ok(self.fitted(fit?, kind, scale))
+    }
 
+    fn l1_ratio(&self) -> f64 {
+        self.l1_ratio.unwrap_or(f64::from(self.model == Kind::Lasso))
+    }
+
+    fn network(&self, scale: bool) -> Neural {
+        let learner = self.image.filter(|_| self.model == Kind::Cnn).map_or_else(Neural::mlp, Neural::cnn);
+        let layers = learner.image(self.image).channels(self.channels.clone()).hidden(self.hidden.clone());
+        let course = layers.epochs(self.epochs).batch(self.batch).rate(self.rate).decay(self.lambda);
+        course.augment(self.augment).standardize(scale)
+    }
+
+    /// Reads the settings off a fitted function.
+    pub(super) fn fitted(&self, fit: Fit<Estimator>, kind: Kind, scale: bool) -> Fitted {
+        let l1_ratio = self.l1_ratio();
         let common = Settings {
             kind,
             lambda: 0.0,
             l1_ratio,
-            validated: self.lambda.is_none() && kind != Kind::Perceptron,
+            validated: self.lambda.is_none() && kind.validates_lambda() && !self.grows_kernel(),
             scaled: scale,
             intercept: self.intercept,
-            features: fit.model.predictor().n_features(),
+            features: fit.model.n_features(),
             rank: None,
             nonzero: None,
             degree: None,
             novikoff: None,
             kernel: None,
+            network: None,
+            image: self.image,
+            picks: None,
         };
         let settings = match &fit.model {
             Estimator::Linear(model) => {
@@ -96,7 +125,10 @@ impl Recipe {
                 let kernel = model.kernel().map(|kind| KernelSettings { kind, gamma, degree, offset, support });
                 Settings { lambda: model.lambda(), kernel, ..common }
             }
+            Estimator::Network(model) => {
+                Settings { lambda: self.network(scale).weight_decay(), network: Some(model.settings()), ..common }
+            }
         };
-        Ok((fit, settings))
+        Fitted { fit, settings }
     }
 }

@@ -4,6 +4,7 @@ use mlt_core::table::{Cell, Table};
 use mlt_core::{Dependence, Seed, Targets, check, split};
 
 use super::examples::Named;
+use super::options::Route;
 use super::plan::{self, Side};
 use super::{Bound, Recipe};
 use crate::prepare::describe;
@@ -76,8 +77,8 @@ impl<'t> Lesson<'t> {
         let prepare = |rows: &Rows| encoder(recipe, &named, main, overall, rows);
         let (cells, (mut roles, mut encoder), mut parts) = (main.table.cells(), prepare(&rows)?, None);
         let scale = recipe.scale && !(cells.is_sparse() && SPARSE * cells.entries_per_row() < cells.n_columns());
-        if recipe.bound != Bound::HeldOut {
-            if !matches!(truth, Truth::Labels(_, 2)) {
+        if recipe.route().counts_training_rows() {
+            if recipe.route() == Route::Uniform && !matches!(truth, Truth::Labels(_, 2)) {
                 let problem = format!(
                     "is not of two classes, which --bound {} needs; pass --task classification if it is, or use the held-out bound",
                     recipe.bound
@@ -88,7 +89,13 @@ impl<'t> Lesson<'t> {
                 Role::Number => profile.present() == main.rows.len(),
                 role => matches!(role, Role::Target | Role::LeftOut(LeftOut::Asked)),
             };
-            if (scale && recipe.bound != Bound::Vc) || !roles.iter().zip(overall).all(is_plain) {
+            let learns = match recipe.bound {
+                Bound::Vc => false,
+                Bound::Compression if recipe.grows_kernel() => scale && recipe.image.is_none(),
+                Bound::Compression => recipe.tunes(),
+                _ => scale,
+            };
+            if learns || !roles.iter().zip(overall).all(is_plain) {
                 let split =
                     split::hold_out(rows.len(), FIXING_SHARE, &Dependence::Independent, seed.derive("preprocessing"))?;
                 (roles, encoder) = prepare(&rows.pick(split.holdout.rows()))?;

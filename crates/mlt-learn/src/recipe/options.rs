@@ -1,6 +1,6 @@
 //! What a user can ask of a fit.
 
-use mlt_core::{Delta, check};
+use mlt_core::{Delta, Shape, check};
 
 use super::{Bound, KernelKind, Kind, Task};
 use crate::{Error, Result};
@@ -43,16 +43,24 @@ pub struct Recipe {
     pub task: Option<Task>,
     /// The family of the model.
     pub model: Kind,
-    /// The strength of the penalty. By default it is chosen by validation.
+    /// The strength of the penalty, which validation chooses by default, or a network's weight decay.
     pub lambda: Option<f64>,
     /// The share of the penalty that is `‖w‖₁`. The default is 1 for the lasso, and otherwise 0.
     pub l1_ratio: Option<f64>,
-    /// The most passes over the rows, for stochastic descent and the perceptron.
+    /// The most passes over the rows, for networks, stochastic descent and the perceptron.
     pub epochs: Option<usize>,
-    /// The rows in each step of stochastic descent.
+    /// The rows in each step of a network or of stochastic descent.
     pub batch: Option<usize>,
-    /// The step size of stochastic descent.
+    /// The step size of a network or of stochastic descent.
     pub rate: Option<f64>,
+    /// The units of a network's dense layers. Given these or `channels`, the network is just those layers.
+    pub hidden: Option<Vec<usize>>,
+    /// The channels of a network's blocks of convolution, ReLU and pooling.
+    pub channels: Option<Vec<usize>>,
+    /// The shape of the rows, if they are images. By default, the one that the examples came with.
+    pub image: Option<Shape>,
+    /// Whether a network trains on shifted and turned images. By default it does, unless its layers are given.
+    pub augment: Option<bool>,
     /// The kernel of a kernel model; by default the Gaussian.
     pub kernel: Option<KernelKind>,
     /// The γ of a Gaussian or polynomial kernel. By default it is chosen by validation.
@@ -78,6 +86,26 @@ pub struct Recipe {
     pub delta: Delta,
 }
 
+/// How the certificate comes about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Route {
+    /// From rows that training never saw.
+    HeldOut,
+    /// From a bound that holds for all linear models at once.
+    Uniform,
+    /// From a prior that is trained on some rows, and a draw from a posterior that is fitted on the others.
+    Posterior,
+    /// From the number of rows that Pick-to-Learn needs.
+    Compression,
+}
+
+impl Route {
+    /// Tells whether the bound counts the very rows that the model is first fitted on.
+    pub fn counts_training_rows(self) -> bool {
+        matches!(self, Self::Uniform | Self::Compression)
+    }
+}
+
 impl Default for Recipe {
     fn default() -> Self {
         Self {
@@ -101,6 +129,10 @@ impl Default for Recipe {
             epochs: None,
             batch: None,
             rate: None,
+            hidden: None,
+            channels: None,
+            image: None,
+            augment: None,
             kernel: None,
             gamma: None,
             degree: None,
@@ -122,6 +154,7 @@ impl Recipe {
     /// # Errors
     /// [`Error::Settings`] if a value is out of range, or two settings contradict each other.
     pub fn check(&self) -> Result<()> {
+        let least = |sizes: &[usize]| sizes.iter().min().map_or(0.0, |&size| size as f64);
         let values = || -> mlt_core::Result<()> {
             check::that((0.0..1.0).contains(&self.share()), "holdout", self.share(), "at least 0 and below 1")?;
             self.offset.map(|offset| check::non_negative("offset", offset)).transpose()?;
@@ -130,6 +163,9 @@ impl Recipe {
                 ("epochs", self.epochs.map(|n| n as f64)),
                 ("batch", self.batch.map(|n| n as f64)),
                 ("rate", self.rate),
+                ("hidden", self.hidden.as_deref().map(least)),
+                ("channels", self.channels.as_deref().map(least)),
+                ("image", self.image.map(|shape| shape.size() as f64)),
                 ("gamma", self.gamma),
                 ("degree", self.degree.map(f64::from)),
             ] {
@@ -151,14 +187,20 @@ impl Recipe {
 
     /// Refuses a setting that the model would ignore.
     fn check_model_settings(&self) -> Result<()> {
-        use Kind::{Auto, Lasso, Linear, Logistic, Perceptron, Sgd};
-        let (model, kernel) = (self.model, self.model.has_kernel().then(|| self.kernel.unwrap_or_default()));
+        use Kind::{Auto, Cnn, Lasso, Linear, Logistic, Mlp, Perceptron, Sgd};
+        let model = if self.grows_kernel() { Kind::KernelRidge } else { self.model };
+        let kernel = model.has_kernel().then(|| self.kernel.unwrap_or_default());
         let misplaced = [
             ("lambda", self.lambda.is_some() && model == Perceptron),
             ("l1-ratio", self.l1_ratio.is_some() && !matches!(model, Auto | Linear | Lasso | Logistic)),
-            ("epochs", self.epochs.is_some() && !matches!(model, Sgd | Perceptron)),
-            ("batch", self.batch.is_some() && model != Sgd),
-            ("rate", self.rate.is_some() && model != Sgd),
+            ("epochs", self.epochs.is_some() && !matches!(model, Sgd | Perceptron | Mlp | Cnn)),
+            ("batch", self.batch.is_some() && !matches!(model, Sgd | Mlp | Cnn)),
+            ("rate", self.rate.is_some() && !matches!(model, Sgd | Mlp | Cnn)),
+            ("hidden", self.hidden.is_some() && !model.is_network()),
+            ("channels", self.channels.is_some() && model != Cnn),
+            ("augment", self.augment.is_some() && !model.is_network()),
+            ("tol", self.tolerance.is_some() && model.is_network()),
+            ("no-intercept", !self.intercept && model.is_network()),
             ("kernel", self.kernel.is_some() && kernel.is_none()),
             ("gamma", self.gamma.is_some() && kernel.is_none_or(|kernel| kernel == KernelKind::Linear)),
             ("degree", self.degree.is_some() && model != Kind::Poly && kernel != Some(KernelKind::Polynomial)),
@@ -177,11 +219,42 @@ impl Recipe {
                 self.group.is_some() || self.time.is_some(),
                 "needs independent rows, so it cannot go with --group or --time",
             ),
-            (self.model.has_kernel() || self.model == Kind::Poly, "needs a linear model"),
+            (
+                self.route() == Route::Uniform
+                    && (self.model.has_kernel() || self.model == Kind::Poly || self.model.is_network()),
+                if self.bound == Bound::PacBayes {
+                    "needs a linear model or a network"
+                } else {
+                    "needs a linear model"
+                },
+            ),
+            (
+                self.route() == Route::Compression && self.model.is_network(),
+                "refits the model for each row that it picks, and a network is too slow for that; use --bound pac-bayes",
+            ),
+            (
+                self.balanced && self.route() == Route::Compression,
+                "fits the picked rows alone, so it cannot go with --balanced",
+            ),
             (self.weights.is_some(), "counts every row the same, so it cannot go with --weights"),
         ];
         let first = obstacles.iter().find(|(applies, _)| *applies && self.bound != Bound::HeldOut);
         first.map_or(Ok(()), |(_, problem)| Err(Error::Settings(format!("--bound {} {problem}", self.bound))))
+    }
+
+    pub(super) fn route(&self) -> Route {
+        match self.bound {
+            Bound::HeldOut => Route::HeldOut,
+            Bound::PacBayes if self.model.is_network() => Route::Posterior,
+            Bound::Compression => Route::Compression,
+            _ => Route::Uniform,
+        }
+    }
+
+    /// Tells whether the model is the kernel ridge that grows pick by pick, instead of being refitted.
+    pub(super) fn grows_kernel(&self) -> bool {
+        let is_gaussian = self.kernel.unwrap_or_default() == KernelKind::Gaussian;
+        self.bound == Bound::Compression && matches!(self.model, Kind::Auto | Kind::KernelRidge) && is_gaussian
     }
 
     /// Returns the share of rows to hold out.
@@ -195,6 +268,10 @@ impl Recipe {
             (self.task, "--task"),
             (self.model.task(), "this --model"),
             (self.balanced.then_some(Task::Classification), "--balanced"),
+            (
+                matches!(self.route(), Route::Posterior | Route::Compression).then_some(Task::Classification),
+                "this --bound",
+            ),
             (self.range.map(|_| Task::Regression), "--range"),
             (log_target.then_some(Task::Regression), "--log of the target"),
         ];

@@ -5,12 +5,16 @@ use mlt_core::table::{Cell, Table};
 use mlt_core::{Dependence, Seed, check};
 
 use super::examples::Named;
+use super::options::Route;
 use super::{Bound, Recipe};
 use crate::prepare::profile::Profile;
 use crate::prepare::rows::Rows;
 use crate::prepare::target::TargetColumn;
 use crate::prepare::{Fault, identity, repeats};
 use crate::{Error, Result};
+
+/// The share of the training rows that a prior is kept from, and its bound counts. Empirical.
+const COUNTED_SHARE: f64 = 0.3;
 
 /// A table, its target, and the rows that have one.
 #[derive(Debug, Clone, Copy)]
@@ -29,6 +33,8 @@ pub struct Plan {
     pub dependence: Dependence<'static>,
     /// The held-out rows, of the test table if there is one.
     pub held: Option<(Rows, Holdout)>,
+    /// The training rows that a prior must not see, which `train` then lacks.
+    pub counted: Option<(Rows, Holdout)>,
     /// The number of rows that repeat an earlier one, where that was looked for.
     pub repeats: usize,
     /// Where copies were left out of training: how often each of the table's rows occurs, counted at its first copy.
@@ -44,8 +50,7 @@ pub fn plan(
     test: Option<Side<'_>>,
     seed: Seed,
 ) -> Result<Plan> {
-    let (rows, holds_out, is_held_out) =
-        (main.rows.len(), test.is_none() && recipe.share() > 0.0, recipe.bound == Bound::HeldOut);
+    let (rows, holds_out) = (main.rows.len(), test.is_none() && recipe.share() > 0.0);
     let dependence = dependence(recipe, named, main, profiles, test)?;
     let repeats = match &dependence {
         Dependence::Copies(first_rows) => first_rows.iter().zip(0..).filter(|&(&first, row)| first != row).count(),
@@ -55,7 +60,7 @@ pub fn plan(
     // A bound on the training rows takes one copy of each row, and leaves the other copies out altogether.
     let mut occurrences = Vec::new();
     let (main_rows, dependence) = match dependence {
-        Dependence::Copies(first_rows) if !is_held_out => {
+        Dependence::Copies(first_rows) if recipe.route().counts_training_rows() => {
             let kept: Vec<u32> = (0..rows as u32).filter(|&row| first_rows[row as usize] == row).collect();
             if kept.len() < rows {
                 occurrences.resize(main.table.n_rows(), 0);
@@ -82,7 +87,13 @@ pub fn plan(
     } else {
         (main.rows.clone(), dependence, None)
     };
-    Ok(Plan { train, dependence, held, repeats, occurrences })
+    if recipe.route() != Route::Posterior {
+        return Ok(Plan { train, dependence, held, counted: None, repeats, occurrences });
+    }
+    let split::Split { train: prior, holdout } =
+        split::hold_out(train.len(), COUNTED_SHARE, &dependence, seed.derive("prior"))?;
+    let counted = Some((train.pick(holdout.rows()), holdout));
+    Ok(Plan { train: train.pick(&prior), dependence: dependence.select(&prior), held, counted, repeats, occurrences })
 }
 
 /// Finds how the rows of the main table, and then of the test table, depend on each other.

@@ -1,11 +1,13 @@
 //! The training rows of a table, on their way to being a learner's data.
 
 use mlt_core::table::Table;
-use mlt_core::{Dataset, Targets};
+use mlt_core::{Context, Dataset, Targets};
 
+use super::Recipe;
+use super::family::Fitted;
 use super::lesson::Lesson;
-use super::{Bound, Recipe};
-use crate::certify::{Basis, Uniform};
+use super::options::Route;
+use crate::certify::{Basis, Counted, Uniform};
 use crate::model::Estimator;
 use crate::prepare::encoder::Encoder;
 use crate::prepare::impute::rough_means;
@@ -31,7 +33,7 @@ impl<'p, 'a, 't> Prepared<'p, 'a, 't> {
 
     /// Encodes the rows, runs `fit`, and completes the encoder. A dense array that may be used `as_it_is` is worth the
     /// pass, and perhaps the copy, of encoding only if the learner meets a value that is not finite.
-    pub fn fit<T>(&mut self, as_it_is: bool, fit: impl Fn(&mut dyn Training) -> mlt_core::Result<T>) -> Result<T> {
+    pub fn fit<T>(&mut self, as_it_is: bool, fit: impl Fn(&mut Self) -> mlt_core::Result<T>) -> Result<T> {
         let has_gaps = |fitted: &mlt_core::Result<T>| matches!(fitted, Err(mlt_core::Error::NotFinite { .. }));
         let is_sparse = self.table.cells().is_sparse();
         let attempt = as_it_is.then(|| {
@@ -58,26 +60,32 @@ impl<'p, 'a, 't> Prepared<'p, 'a, 't> {
         Ok(fitted)
     }
 
-    /// Returns the certificate from the training rows, if the recipe asks for one.
-    pub fn certify(
+    /// Fits the model, with its certificate if the recipe asks for one that counts these rows.
+    pub fn learn(
         &mut self,
         recipe: &Recipe,
-        estimator: &Estimator,
         occurrences: &[u32],
-    ) -> Result<Option<Certificate>> {
-        let (Estimator::Linear(model), false) = (estimator, recipe.bound == Bound::HeldOut) else { return Ok(None) };
-        let (parts, scale) = (self.lesson.parts.clone(), self.lesson.scale);
+        cx: &Context<'_>,
+    ) -> mlt_core::Result<(Fitted, Option<Certificate>)> {
+        let (task, scale, parts) = (self.lesson.outcome.task(), self.lesson.scale, self.lesson.parts.clone());
         let occurrences: Vec<u32> = self.lesson.rows.iter().map_while(|row| occurrences.get(row).copied()).collect();
-        let uniform = Uniform {
+        let counted = Counted {
             occurrences: &occurrences,
-            bound: recipe.bound,
             parts: parts.as_ref().map(|(fixing, counted)| (&fixing[..], &counted[..])),
-            scale,
-            intercept: recipe.intercept,
             basis: if recipe.independent_rows { Basis::Rows } else { Basis::DistinctRows },
             delta: recipe.delta,
         };
-        Ok(Some(uniform.certify(model, &self.data(None)?)?))
+        if recipe.route() == Route::Compression {
+            let (fitted, certificate) = recipe.pick(&self.data(None)?, counted, scale, cx)?;
+            return Ok((fitted, Some(certificate)));
+        }
+        let fitted = recipe.estimate(self, task, scale, cx)?;
+        let (Estimator::Linear(model), Route::Uniform) = (&fitted.fit.model, recipe.route()) else {
+            return Ok((fitted, None));
+        };
+        let uniform = Uniform { counted, bound: recipe.bound, scale, intercept: recipe.intercept };
+        let certificate = uniform.certify(model, &self.data(None)?)?;
+        Ok((fitted, Some(certificate)))
     }
 }
 

@@ -42,13 +42,20 @@ pub struct Findings {
     roles: Vec<Role>,
     present: Vec<usize>,
     rare: Vec<usize>,
-    trained_on: usize,
+    weightless: usize,
     repeats: usize,
     skipped_in_test: usize,
 }
 
 impl Findings {
-    pub fn new(lesson: &Lesson<'_>, overall: &[Profile], repeats: usize, skipped_in_test: usize) -> Self {
+    /// `offered` is the number of rows that the lesson was given.
+    pub fn new(
+        lesson: &Lesson<'_>,
+        overall: &[Profile],
+        offered: usize,
+        repeats: usize,
+        skipped_in_test: usize,
+    ) -> Self {
         let mut sizes = Vec::new();
         if let Targets::Classes { labels, count } = lesson.truth.targets() {
             sizes.resize(count, 0);
@@ -58,7 +65,7 @@ impl Findings {
             roles: if overall.is_empty() && lesson.roles.len() > WIDE { Vec::new() } else { lesson.roles.clone() },
             present: overall.iter().map(Profile::present).collect(),
             rare: (0..sizes.len()).filter(|&class| sizes[class] < RARE).collect(),
-            trained_on: lesson.rows.len(),
+            weightless: offered - lesson.rows.len(),
             repeats,
             skipped_in_test,
         }
@@ -79,7 +86,7 @@ impl Findings {
 
         let ids: Vec<&str> = columns.iter().filter(|own| own.role.names_rows()).map(|own| &*own.name).collect();
         let rare: Vec<&str> = self.rare.iter().map(|&class| model.classes()[class].as_str()).collect();
-        let (rows, weightless) = (|number| count(number, "row"), summary.rows.train - self.trained_on);
+        let (rows, weightless) = (|number| count(number, "row"), self.weightless);
         let notices = [
             (!ids.is_empty()).then(|| format!("Taken for row numbers or ids, and left out: {}. --features uses a column anyway.", some_of(&ids))),
             (self.skipped_in_test > 0).then(|| format!("Skipped in the test data for lack of a target: {}.", rows(self.skipped_in_test))),

@@ -1,15 +1,16 @@
 //! Fitting: the steps in their order.
 
 use mlt_core::table::Table;
-use mlt_core::{Context, Fit, check};
+use mlt_core::{Context, Fit, Shape, check};
 
 use super::assess::Trained;
 use super::examples::{Examples, Named, Target};
+use super::family::Fitted;
 use super::lesson::Lesson;
 use super::plan::{self, Plan, Side, in_test};
 use super::prepared::Prepared;
 use super::report::Findings;
-use super::{Bound, Recipe};
+use super::{Kind, Recipe, posterior};
 use crate::certify::Baseline;
 use crate::model::{Model, RowCounts, Summary};
 use crate::prepare::profile::profiles;
@@ -30,9 +31,13 @@ impl Recipe {
     /// where), the rows or classes are too few, or the solver fails.
     pub fn fit<'a>(&self, examples: Examples<'a>, cx: &Context<'_>) -> Result<Trained<'a>> {
         self.check()?;
-        let Examples { mut table, labels, groups, test } = examples;
+        Self { image: self.image_of(&examples)?, ..self.clone() }.fit_checked(examples, cx)
+    }
+
+    fn fit_checked<'a>(self, examples: Examples<'a>, cx: &Context<'_>) -> Result<Trained<'a>> {
+        let Examples { mut table, labels, groups, test, .. } = examples;
         let target = self.target_of(&table, labels)?;
-        let named = Named::resolve(self, &table, target.position())?;
+        let named = Named::resolve(&self, &table, target.position())?;
         let test = test.map(|test| test_target(&named, *test)).transpose().map_err(in_test)?;
 
         let cells = target.cells();
@@ -51,22 +56,22 @@ impl Recipe {
 
         let as_it_is = self.may_use_as_it_is(&table, &named)?;
         let overall = if as_it_is { Vec::new() } else { profiles(&table, main.rows) };
-        let Plan { train, dependence, held, repeats, occurrences } =
-            plan::plan(self, &named, main, &overall, test_side, cx.seed())?;
+        let Plan { train, dependence, held, counted, repeats, occurrences } =
+            plan::plan(&self, &named, main, &overall, test_side, cx.seed())?;
         let (read, holdout) = (table.n_rows(), held.as_ref().map_or(0, |(rows, _)| rows.len()));
-        let rows = RowCounts { read, skipped: read - main.rows.len(), train: train.len(), holdout };
+        let (prior, unseen_by_prior) = (train.len(), counted.as_ref().map_or(0, |(rows, _)| rows.len()));
+        let rows = RowCounts { read, skipped: read - main.rows.len(), train: prior + unseen_by_prior, holdout };
         let (log_target, name) = (named.log_target, column.table.name(column.column).map(String::from));
 
-        let mut lesson = Lesson::learn(self, named, (main, &cells), &overall, (train, dependence), cx.seed())?;
+        let mut lesson = Lesson::learn(&self, named, (main, &cells), &overall, (train, dependence), cx.seed())?;
         held.iter().try_for_each(|(rows, _)| lesson.check(test_side.unwrap_or(main), rows, test_side.is_some()))?;
+        counted.iter().try_for_each(|(rows, _)| lesson.check(main, rows, false))?;
         let skipped_in_test = test_side.map_or(0, |side| side.table.n_rows() - side.rows.len());
-        let findings = Findings::new(&lesson, &overall, repeats, skipped_in_test);
+        let findings = Findings::new(&lesson, &overall, prior, repeats, skipped_in_test);
 
-        let (task, scale) = (lesson.outcome.task(), lesson.scale);
         let mut prepared = Prepared::new(&mut table, &mut lesson);
-        let (Fit { model: estimator, stop }, settings) =
-            prepared.fit(as_it_is, |training| self.estimate(training, task, scale, cx))?;
-        let certificate = prepared.certify(self, &estimator, &occurrences)?;
+        let (Fitted { fit: Fit { model: estimator, stop }, settings }, certificate) =
+            prepared.fit(as_it_is, |prepared| prepared.learn(&self, &occurrences, cx))?;
         let (encoded, baseline) = (prepared.is_encoded(), Baseline::of(lesson.truth.targets()));
 
         let Lesson { rows: trained_on, outcome, encoder, .. } = lesson;
@@ -82,7 +87,7 @@ impl Recipe {
             holdout: None,
             certificate,
         };
-        let model = Model {
+        let mut model = Model {
             encoder,
             estimator,
             outcome,
@@ -91,8 +96,14 @@ impl Recipe {
             zero_based: self.zero_based,
             calibration: Vec::new(),
         };
+        // Without held-out rows, those that the bound counts are measured.
+        let (mut measured, mut encoded) = (trained_on, encoded);
+        if let Some((rows, holdout)) = counted {
+            posterior::draw(&mut model, (&table, &target, &rows), &holdout.into_evidence(), self.delta, cx)?;
+            (measured, encoded) = (rows, false);
+        }
         let (table, target) = test.map_or((table, target), |test| (test.0, test.1));
-        let (rows, holdout) = held.map_or((trained_on, None), |(rows, holdout)| (rows, Some(holdout)));
+        let (rows, holdout) = held.map_or((measured, None), |(rows, holdout)| (rows, Some(holdout)));
         Ok(Trained {
             model,
             table,
@@ -102,8 +113,30 @@ impl Recipe {
             holdout,
             baseline,
             findings,
-            recipe: self.clone(),
+            recipe: self,
         })
+    }
+
+    /// Returns the shape of the rows as images. A file's own does not apply where columns are picked, nor to a kernel that
+    /// is spelt out, which is one of the pixels themselves.
+    fn image_of(&self, examples: &Examples<'_>) -> Result<Option<Shape>> {
+        if let (Some(shape), Some(tested)) = (examples.shape, examples.test.as_ref().and_then(|test| test.shape))
+            && shape != tested
+        {
+            return Err(in_test(Error::Refused(format!("the images are {tested}, where training's are {shape}"))));
+        }
+        let picks = [&self.features, &self.drop, &self.category, &self.text].iter().any(|names| !names.is_empty())
+            || [&self.target, &self.weights, &self.group, &self.time].iter().any(|name| name.is_some());
+        let is_spelt_out = !self.grows_kernel() && (self.kernel.is_some() || self.gamma.is_some());
+        match self.image.or(examples.shape.filter(|_| !picks && !is_spelt_out)) {
+            None if self.model == Kind::Cnn || self.augment == Some(true) => {
+                let asking = if self.model == Kind::Cnn { "--model cnn" } else { "--augment" };
+                Err(Error::Refused(format!(
+                    "{asking} needs images, and these rows have no shape; give it as in --image 28,28"
+                )))
+            }
+            image => Ok(image),
+        }
     }
 
     /// Tells whether the table is an array that needs no encoding, unless the learner finds a gap in it.
@@ -124,7 +157,7 @@ impl Recipe {
             }
             true => Ok(true),
             // A bound on the training rows has to know of gaps beforehand, to pay for filling them.
-            false => Ok(is_whole && (self.bound == Bound::HeldOut || array.check_finite().is_ok())),
+            false => Ok(is_whole && (!self.route().counts_training_rows() || array.check_finite().is_ok())),
         }
     }
 
