@@ -13,10 +13,12 @@
 //! The argument never asks that margins agree with the final model. That model may be rounded or converted in any way
 //! that reads the picks alone, as long as its own errors are the ones counted.
 
+mod kernel;
 mod pick;
 mod refitting;
 
 use mlt_core::{Fit, Predictor, Result};
+pub use kernel::GrowingKernel;
 pub use pick::{Picked, pick_to_learn};
 pub use refitting::{Refitted, Refitting};
 

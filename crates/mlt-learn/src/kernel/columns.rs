@@ -8,7 +8,7 @@ use mlt_linalg::Frame;
 const FEW_COLUMNS: usize = 256;
 const OFTEN: f64 = 0.125;
 
-pub(super) struct Columns {
+pub(crate) struct Columns {
     pub frame: Frame,
     /// The mean squared norm of a row in the frame; for a kernel of distances, about the mean row.
     pub square: f64,

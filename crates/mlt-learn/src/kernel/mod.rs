@@ -4,22 +4,27 @@
 //! proofs of their gaps, are in [`mlt_opt::kernel`].
 
 mod columns;
+mod images;
 mod model;
+mod space;
 #[cfg(test)]
 mod tests;
 mod tune;
 
 use std::sync::Arc;
 
-use mlt_core::{Context, Dataset, Fit, Kernel, Learner, Result, StandardKernel};
+use mlt_approx::image::Descriptor;
+use mlt_core::{Context, Dataset, Features, Fit, Kernel, Learner, Result, Shape, StandardKernel};
 use mlt_linalg::Frame;
 use mlt_opt::kernel::{self, Expansion, Points, Problem, Settings};
 
 use crate::KernelKind;
 use crate::select::Training;
-use columns::Columns;
+pub(crate) use columns::Columns;
 pub(crate) use model::KernelHeader;
 pub use model::KernelModel;
+use model::View;
+pub(crate) use space::Space;
 
 const DEFAULT_DEGREE: u32 = 3;
 const DEFAULT_OFFSET: f64 = 1.0;
@@ -58,6 +63,7 @@ pub struct KernelMachine {
     tolerance: Option<f64>,
     intercept: bool,
     standardize: bool,
+    image: Option<Shape>,
 }
 
 impl KernelMachine {
@@ -74,6 +80,7 @@ impl KernelMachine {
             tolerance: None,
             intercept: true,
             standardize: true,
+            image: None,
         }
     }
 
@@ -139,6 +146,12 @@ impl KernelMachine {
         Self { standardize, ..self }
     }
 
+    /// Sets the shape of a row as an image. The kernel then sees its [`Descriptor`], and nothing is standardised.
+    #[must_use]
+    pub fn image(self, image: impl Into<Option<Shape>>) -> Self {
+        Self { image: image.into(), ..self }
+    }
+
     fn kernel_at(&self, gamma: f64) -> Arc<dyn Kernel> {
         let (offset, degree) = (self.offset.unwrap_or(DEFAULT_OFFSET), self.degree.unwrap_or(DEFAULT_DEGREE));
         self.custom.clone().unwrap_or_else(|| Arc::new(self.kind.with(gamma, offset, degree)))
@@ -164,13 +177,33 @@ impl KernelMachine {
     }
 
     pub(crate) fn fit_training(&self, training: &mut dyn Training, cx: &Context<'_>) -> Result<Fit<KernelModel>> {
-        let (gamma, lambda) = self.tune(training, cx)?;
-        let (data, kernel) = (training.data(None)?, self.kernel_at(gamma));
-        let frame = self.frame(&data)?;
-        let points = Points::new(data.features(), frame.as_ref(), kernel.clone())?;
-        let Fit { model, stop } = self.solve(&problem(&points, &data), &self.settings(lambda), cx)?;
+        let Some(descriptor) = self.image.map(Descriptor::new).transpose()? else {
+            let tuned = self.tune(training, cx)?;
+            let data = training.data(None)?;
+            let view = self.frame(&data)?.map_or(View::Plain, View::Framed);
+            return self.fit_tuned(data.features(), &data, view, tuned, cx);
+        };
+        let data = training.data(None)?;
+        let described = images::describe_all::<f32>(&descriptor, data.features())?;
+        let described = data.with_features(Features::dense(described, data.n_rows(), descriptor.len())?)?;
+        let tuned = self.clone().standardize(false).tune(&mut &described, cx)?;
+        self.fit_tuned(data.features(), &described, View::Described(descriptor.into()), tuned, cx)
+    }
+
+    /// Fits the rows `x`, which `data` holds as they are or, if they are images, as the `view` describes them.
+    fn fit_tuned(
+        &self,
+        x: &Features<'_>,
+        data: &Dataset<'_>,
+        view: View,
+        (gamma, lambda): (f64, f64),
+        cx: &Context<'_>,
+    ) -> Result<Fit<KernelModel>> {
+        let kernel = self.kernel_at(gamma);
+        let points = Points::new(data.features(), view.frame(), kernel.clone())?;
+        let Fit { model, stop } = self.solve(&problem(&points, data), &self.settings(lambda), cx)?;
         drop(points);
-        Ok(Fit { model: KernelModel::fitted(data.features(), model, frame, kernel, lambda)?, stop })
+        Ok(Fit { model: KernelModel::fitted(x, model, view, kernel, lambda)?, stop })
     }
 }
 

@@ -2,17 +2,27 @@
 //!
 //! Invariant: a fitted model and a loaded one are built from the same parts by the same code, so they score alike.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
-use mlt_core::{Features, Kernel, Predictor, Result, Row, StandardKernel, check};
+use mlt_approx::image::Descriptor;
+use mlt_core::{Features, Kernel, Predictor, Result, Row, Shape, StandardKernel, check};
 use mlt_linalg::{Frame, Panel, Points, Precision};
 use mlt_opt::kernel::Expansion;
 use serde::{Deserialize, Serialize};
 
 use super::KernelKind;
+use super::images::{describe, describe_all};
+
+/// Images whose descriptions exist at one time.
+const BATCH: usize = 2048;
+/// While the sizes of an output's coefficients sum to less, a Gaussian kernel on images is taken in single precision,
+/// which then moves a score by about `1e-3` at most.
+const MODEST: f64 = 1e3;
 
 /// Scores `Σ αᵢ k(xᵢ, x) + b` for each of its outputs, where the kernel sees rows in the model's
-/// [`shifts`](Self::shifts) and [`scales`](Self::scales).
+/// [`shifts`](Self::shifts) and [`scales`](Self::scales), or through the [`Descriptor`] of its
+/// [`image`](Self::image).
 #[derive(Debug, Clone)]
 pub struct KernelModel {
     kernel: Arc<dyn Kernel>,
@@ -21,11 +31,29 @@ pub struct KernelModel {
     prepared: Arc<(Points, Panel)>,
 }
 
+/// How the kernel sees a row.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum View {
+    Plain,
+    Framed(Frame),
+    Described(Box<Descriptor>),
+}
+
+impl View {
+    pub fn frame(&self) -> Option<&Frame> {
+        if let Self::Framed(frame) = self { Some(frame) } else { None }
+    }
+
+    pub fn descriptor(&self) -> Option<&Descriptor> {
+        if let Self::Described(descriptor) = self { Some(descriptor) } else { None }
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 struct Parameters {
     lambda: f64,
     features: usize,
-    frame: Option<Frame>,
+    view: View,
     /// Its rows are the stored rows of the training features.
     expansion: Expansion,
     /// The support rows' non-zeros, in the input's units, as compressed sparse rows.
@@ -46,6 +74,22 @@ pub(crate) struct KernelHeader {
     pub degree: Option<u32>,
     pub lambda: f64,
     pub standardized: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub descriptor: Option<DescriptorName>,
+}
+
+/// A descriptor, with the height, width and channels of its images.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum DescriptorName {
+    EdgesBendsTones([usize; 3]),
+}
+
+impl KernelHeader {
+    /// Images have a name of their own, so that a reader that knows no descriptor refuses the file.
+    fn name_of_values(&self) -> &'static str {
+        if self.descriptor.is_some() { "support_pixels" } else { "support_values" }
+    }
 }
 
 impl KernelModel {
@@ -53,7 +97,7 @@ impl KernelModel {
     pub(super) fn fitted(
         x: &Features<'_>,
         mut expansion: Expansion,
-        frame: Option<Frame>,
+        view: View,
         kernel: Arc<dyn Kernel>,
         lambda: f64,
     ) -> Result<Self> {
@@ -68,11 +112,11 @@ impl KernelModel {
             starts.push(values.len());
             *row = x.stored_row(*row as usize) as u32;
         }
-        Self::new(kernel, Parameters { lambda, features: x.n_columns(), frame, expansion, starts, columns, values })
+        Self::new(kernel, Parameters { lambda, features: x.n_columns(), view, expansion, starts, columns, values })
     }
 
     fn new(kernel: Arc<dyn Kernel>, parameters: Parameters) -> Result<Self> {
-        let Parameters { lambda, features, frame, expansion, starts, columns, values } = &parameters;
+        let Parameters { lambda, features, view, expansion, starts, columns, values } = &parameters;
         let (rows, outputs) = (expansion.rows.len(), expansion.intercepts.len());
         check::non_negative("lambda", *lambda)?;
         check::enough("a kernel model", "output", 1, outputs)?;
@@ -80,14 +124,22 @@ impl KernelModel {
         check::length("support row starts", rows + 1, starts.len())?;
         check::each("dual coefficient", &expansion.coefficients, "finite", f64::is_finite)?;
         check::each("intercept", &expansion.intercepts, "finite", f64::is_finite)?;
-        if let Some(Frame { shift, scale }) = frame {
+        if let Some(Frame { shift, scale }) = view.frame() {
             check::within("shifts", shift.len(), *features)?;
             check::each("shift", shift, "finite", f64::is_finite)?;
             check::each("scale", scale, "finite and above 0", |scale| scale.is_finite() && scale > 0.0)?;
         }
-        let points =
-            Points::new(&Features::sparse(starts, columns, values, *features)?, frame.as_ref(), kernel.clone())?;
-        let panel = points.panel(&(0..rows as u32).collect::<Vec<_>>(), Precision::Double);
+        let (mut seen, mut precision) = (Features::sparse(starts, columns, values, *features)?, Precision::Double);
+        if let Some(descriptor) = view.descriptor() {
+            seen = Features::dense(describe_all::<f32>(descriptor, &seen)?, rows, descriptor.len())?;
+            let is_modest = |alphas: &[f64]| alphas.iter().map(|alpha| alpha.abs()).sum::<f64>() < MODEST;
+            let is_gaussian = matches!(kernel.standard(), Some(StandardKernel::Gaussian { .. }));
+            if is_gaussian && expansion.coefficients.chunks(rows.max(1)).all(is_modest) {
+                precision = Precision::Single;
+            }
+        }
+        let points = Points::new(&seen, view.frame(), kernel.clone())?;
+        let panel = points.panel(&(0..rows as u32).collect::<Vec<_>>(), precision);
         Ok(Self { kernel, parameters, prepared: Arc::new((points, panel)) })
     }
 
@@ -133,12 +185,17 @@ impl KernelModel {
 
     /// Returns the shifts of the leading columns; the others have none. The kernel sees `(x − shift) · scale`.
     pub fn shifts(&self) -> &[f64] {
-        self.parameters.frame.as_ref().map_or(&[], |frame| &frame.shift)
+        self.parameters.view.frame().map_or(&[], |frame| &frame.shift)
     }
 
     /// Returns each column's scale, or nothing if the columns were not standardised.
     pub fn scales(&self) -> &[f64] {
-        self.parameters.frame.as_ref().map_or(&[], |frame| &frame.scale)
+        self.parameters.view.frame().map_or(&[], |frame| &frame.scale)
+    }
+
+    /// Returns the shape of a row, if the kernel sees rows as images.
+    pub fn image(&self) -> Option<Shape> {
+        self.parameters.view.descriptor().map(Descriptor::shape)
     }
 
     fn header(&self) -> Option<KernelHeader> {
@@ -149,13 +206,16 @@ impl KernelModel {
             }
             StandardKernel::Linear => (KernelKind::Linear, None, None, None),
         };
-        let standardized = self.parameters.frame.is_some();
-        Some(KernelHeader { kernel, gamma, offset, degree, lambda: self.lambda(), standardized })
+        let standardized = self.parameters.view.frame().is_some();
+        let name = |Shape { height, width, channels }| DescriptorName::EdgesBendsTones([height, width, channels]);
+        let descriptor = self.image().map(name);
+        Some(KernelHeader { kernel, gamma, offset, degree, lambda: self.lambda(), standardized, descriptor })
     }
 
     /// Returns what a model file holds, unless the kernel is a custom one. A tensor may be empty.
     pub(crate) fn parts(&self) -> Option<(KernelHeader, Vec<Tensor>)> {
         let Parameters { starts, columns, values, .. } = &self.parameters;
+        let header = self.header()?;
         let widen = |indices: &[u32]| indices.iter().copied().map(f64::from).collect();
         let tensors = vec![
             ("support_rows", widen(self.support_rows())),
@@ -163,11 +223,11 @@ impl KernelModel {
             ("intercepts", self.intercepts().to_vec()),
             ("support_starts", starts.iter().map(|&start| start as f64).collect()),
             ("support_columns", widen(columns)),
-            ("support_values", values.clone()),
+            (header.name_of_values(), values.clone()),
             ("shifts", self.shifts().to_vec()),
             ("scales", self.scales().to_vec()),
         ];
-        Some((self.header()?, tensors))
+        Some((header, tensors))
     }
 
     /// Checks parts that come from a file.
@@ -182,24 +242,31 @@ impl KernelModel {
             Ok(values.iter().map(|&value| value as u32).collect())
         };
         // What is missing fails the kernel's own checks, if it is needed.
-        let KernelHeader { kernel, gamma, offset, degree, lambda, standardized } = header;
+        let KernelHeader { kernel, gamma, offset, degree, lambda, standardized, descriptor } = header;
+        let view = match descriptor {
+            Some(DescriptorName::EdgesBendsTones([height, width, channels])) => {
+                View::Described(Descriptor::new(Shape { height, width, channels })?.into())
+            }
+            None if standardized => View::Framed(Frame { shift: tensor("shifts")?, scale: tensor("scales")? }),
+            None => View::Plain,
+        };
         let kernel = kernel.with(gamma.unwrap_or(f64::NAN), offset.unwrap_or(f64::NAN), degree.unwrap_or(0));
         let (rows, coefficients) = (indices("support_rows")?, tensor("dual_coefficients")?);
         let parameters = Parameters {
             lambda,
             features,
-            frame: standardized.then_some(Frame { shift: tensor("shifts")?, scale: tensor("scales")? }),
+            view,
             expansion: Expansion { rows, coefficients, intercepts: tensor("intercepts")? },
             starts: indices("support_starts")?.into_iter().map(|start| start as usize).collect(),
             columns: indices("support_columns")?,
-            values: tensor("support_values")?,
+            values: tensor(header.name_of_values())?,
         };
         Ok(Self::new(Arc::new(kernel), parameters)?)
     }
 
     fn scorer(&self) -> Scorer<'_> {
-        let ((points, panel), Parameters { expansion, features, .. }) = (&*self.prepared, &self.parameters);
-        Scorer { points, panel, expansion, features: *features }
+        let ((points, panel), Parameters { expansion, features, view, .. }) = (&*self.prepared, &self.parameters);
+        Scorer { points, panel, expansion, features: view.descriptor().map_or(*features, Descriptor::len) }
     }
 }
 
@@ -213,7 +280,7 @@ impl PartialEq for KernelModel {
 
 impl Predictor for KernelModel {
     fn n_features(&self) -> usize {
-        self.scorer().n_features()
+        self.parameters.features
     }
 
     fn n_outputs(&self) -> usize {
@@ -221,12 +288,32 @@ impl Predictor for KernelModel {
     }
 
     fn score_row(&self, row: Row<'_>, out: &mut [f64]) {
-        self.scorer().score_row(row, out);
+        thread_local!(static DESCRIBED: Cell<Vec<f64>> = const { Cell::new(Vec::new()) });
+        let Some(descriptor) = self.parameters.view.descriptor() else { return self.scorer().score_row(row, out) };
+        let mut described = DESCRIBED.take();
+        described.resize(descriptor.len(), 0.0);
+        describe(descriptor, row, &mut described);
+        self.scorer().score_row(Row::Dense(&described), out);
+        DESCRIBED.set(described);
     }
 
     fn scores(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        self.scorer().scores(x, out)
+        let Some(descriptor) = self.parameters.view.descriptor() else { return self.scorer().scores(x, out) };
+        let outputs = self.n_outputs();
+        check_batch(self, x, out)?;
+        for (first, out) in (0..).step_by(BATCH).zip(out.chunks_mut(BATCH * outputs)) {
+            let rows = out.len() / outputs;
+            let described = describe_all::<f64>(descriptor, &x.slice(first..first + rows))?;
+            self.scorer().scores(&Features::dense(described, rows, descriptor.len())?, out)?;
+        }
+        Ok(())
     }
+}
+
+fn check_batch(model: &dyn Predictor, x: &Features<'_>, out: &[f64]) -> Result<()> {
+    check::length("columns", model.n_features(), x.n_columns())?;
+    check::length("scores", x.n_rows() * model.n_outputs(), out.len())?;
+    x.check_finite()
 }
 
 /// An expansion whose rows are packed in `panel`.
@@ -262,9 +349,7 @@ impl Predictor for Scorer<'_> {
     }
 
     fn scores(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        check::length("columns", self.features, x.n_columns())?;
-        check::length("scores", x.n_rows() * self.n_outputs(), out.len())?;
-        x.check_finite()?;
+        check_batch(self, x, out)?;
         self.points.product_of(x, self.panel, &self.expansion.coefficients, out);
         self.add_intercepts(out);
         check::each("score", out, "finite", f64::is_finite)

@@ -11,12 +11,14 @@
 //!
 //! Invariant: kernel values in single precision only steer a solver. Objectives and gaps come from double precision.
 
+mod growing;
 mod ridge;
 mod svm;
 
 use std::ops::ControlFlow;
 
 use mlt_core::{Error, Result, Targets, check};
+pub use growing::{Centre, Distances, Growing};
 pub use mlt_linalg::Points;
 pub use ridge::{ridge, ridge_path};
 pub use svm::{svm, svm_path};
@@ -51,7 +53,7 @@ pub struct Settings {
 /// The parameters of `Σ αᵢ k(xᵢ, ·) + b`, for each output.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Expansion {
-    /// The points that take part, in increasing order.
+    /// The points that take part. Solvers give them in increasing order.
     pub rows: Vec<u32>,
     /// One `α` for each of `rows`, for one output after another.
     pub coefficients: Vec<f64>,
