@@ -19,7 +19,7 @@ const MOST_MODEL_BYTES: u64 = 1 << 31;
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading data (all recognised from the content by default)")]
 pub struct ReadArgs {
-    /// The kind of file: table, jsonl, libsvm or npy
+    /// The kind of file: table, jsonl, libsvm, npy or idx
     #[arg(long)]
     format: Option<Format>,
 
@@ -98,12 +98,16 @@ pub fn name(path: &Path) -> String {
     if is_stream(path) { "standard input".into() } else { path.display().to_string() }
 }
 
-/// Reads the labels of `rows` rows. One column of words may or may not start with a header; the count settles it.
-pub fn labels(path: &Path, rows: usize, like: &ReadOptions, cx: &Context<'_>) -> Result<Table<'static>, Failure> {
+/// Reads the labels of the rows of `data`. One column of words may or may not start with a header; the count settles it.
+pub fn labels(path: &Path, data: &Table<'_>, like: &ReadOptions, cx: &Context<'_>) -> Result<Table<'static>, Failure> {
     let (encoding, missing) = (like.encoding.clone(), like.missing.clone());
     let options =
         ReadOptions { encoding, missing, decimal: like.decimal, spelled: vec!["1".into()], ..Default::default() };
-    let Input { table, .. } = mlt_io::read(path, &options, cx)?;
+    let (Input { table, shape, .. }, rows) = (mlt_io::read(path, &options, cx)?, data.n_rows());
+    if let Some(shape) = shape.filter(|shape| shape.size() > 1) {
+        let advice = if data.n_columns() == 1 { "; the two files seem to be swapped" } else { "" };
+        return Err(Failure::data(format_args!("{}: this holds images of {shape}, not labels{advice}", name(path))));
+    }
     let has_header = table.name(0).is_some();
     let miscounted = if has_header { table.n_rows() + 1 == rows } else { table.n_rows() == rows + 1 };
     if miscounted && path.is_file() && table.columns().is_some_and(|columns| !columns[0].texts.is_empty()) {

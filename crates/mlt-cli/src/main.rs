@@ -3,20 +3,19 @@
 mod commands;
 mod failure;
 mod input;
+mod interrupt;
+mod progress;
 mod show;
 mod terminal;
 
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 use clap::Parser;
 
 use crate::commands::Command;
 use crate::failure::Failure;
 
-const INTERRUPTED: i32 = 130;
 /// Far above any machine's count of cores; starting many more threads would seem to hang.
 const MOST_THREADS: usize = 1024;
 
@@ -40,12 +39,12 @@ const EXAMPLES: &str = "Examples:
   mlt approx 'exp(x)' --on 0,1 --tol 1e-7 --emit rust";
 
 fn main() -> ExitCode {
-    run(Cli::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let status = run(Cli::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+    if interrupt::was_pressed() { interrupt::STATUS.into() } else { status }
 }
 
 fn run(cli: Cli) -> Result<(), Failure> {
-    let always = Arc::new(AtomicBool::new(true));
-    signal_hook::flag::register_conditional_shutdown(signal_hook::consts::SIGINT, INTERRUPTED, always)?;
+    interrupt::install()?;
     if let Some(threads) = cli.threads {
         mlt_core::check::within("threads", threads.get(), MOST_THREADS).map_err(Failure::usage)?;
         rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build_global().map_err(Failure::data)?;

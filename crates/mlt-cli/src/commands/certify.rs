@@ -14,7 +14,7 @@ use super::one_of;
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
 use crate::show::{self, Page};
-use crate::terminal;
+use crate::{progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt certify results.csv --truth label --pred guess
@@ -106,7 +106,7 @@ impl Certify {
             let add = |batch: &mlt_core::table::Table<'_>| {
                 ledger.add(&name, batch).map_err(|error| Failure::in_file(path, error))
             };
-            let source = terminal::with_progress(self.seed, |cx| mlt_io::read_batches(path, &options, cx, add))?;
+            let source = progress::watch(self.seed, |cx| mlt_io::read_batches(path, &options, cx, add))?;
             sources.push(format!("{name}: {}", source.description));
             notices.extend(source.notices.iter().map(|notice| format!("{name}: {notice}")));
         }

@@ -13,7 +13,7 @@ use std::str::FromStr;
 
 use clap::Subcommand;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use mlt_core::Delta;
+use mlt_core::{Delta, Shape};
 
 use crate::failure::Failure;
 
@@ -52,6 +52,15 @@ where
 
 fn delta(text: &str) -> Result<Delta, String> {
     Delta::new(text.parse().map_err(|_| "it must be a number, such as 0.05")?).map_err(|error| error.to_string())
+}
+
+fn shape(text: &str) -> Result<Shape, String> {
+    let sides = text.split([',', 'x']).map(|side| side.trim().parse().ok().filter(|&side| side > 0));
+    match sides.collect::<Option<Vec<usize>>>().as_deref() {
+        Some(&[height, width]) => Ok(Shape::grey(height, width)),
+        Some(&[height, width, channels]) => Ok(Shape { height, width, channels }),
+        _ => Err("it must be a height, a width and perhaps the channels, all above 0, such as 28,28 or 32,32,3".into()),
+    }
 }
 
 fn finite(text: &str) -> Result<f64, String> {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use mlt_core::Shape;
 use mlt_core::parallel::Blocks;
 use mlt_core::table::{Cell, Table};
 use mlt_io::{push_number, push_text};
@@ -13,12 +14,13 @@ use serde_json::json;
 
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
-use crate::terminal;
+use crate::progress;
 
 const EXAMPLES: &str = "Examples:
   mlt predict penguins.mlt new.csv
   mlt predict penguins.mlt new.csv --keep id --out predictions.csv
-  mlt predict penguins.mlt new.csv --coverage 0.9";
+  mlt predict penguins.mlt new.csv --coverage 0.9
+  mlt predict digits.mlt t10k-images-idx3-ubyte.gz";
 
 /// Cells spelt before any is written, which bounds the memory that the text takes.
 const CELLS_AT_ONCE: usize = 1 << 19;
@@ -35,7 +37,7 @@ pub struct Predict {
     /// A file that `mlt fit --out` wrote
     model: PathBuf,
 
-    /// A table, JSON Lines, LIBSVM or an NPY array, plain or gzipped; - is standard input
+    /// A table, JSON Lines, LIBSVM, or an NPY or IDX array, plain or gzipped; - is standard input
     data: PathBuf,
 
     /// Write to this file instead of standard output
@@ -54,6 +56,10 @@ pub struct Predict {
     /// The probability that the coverage falls short
     #[arg(long, value_name = "P", default_value = "0.05", value_parser = super::delta)]
     delta: Delta,
+
+    /// Take the rows for images of this shape, whatever shape the file gives them
+    #[arg(long, value_name = "H,W[,C]", value_parser = super::shape)]
+    image: Option<Shape>,
 
     /// Write text as it is, even where a spreadsheet would run it as a formula
     #[arg(long)]
@@ -88,8 +94,14 @@ impl Predict {
         options.zero_based |= model.is_zero_based();
         options.width = Some(inputs.len());
         options.expected = model.header().to_vec();
-        let data = terminal::with_progress(0, |cx| mlt_io::read(&self.data, &options, cx))?;
+        let data = progress::watch(0, |cx| mlt_io::read(&self.data, &options, cx))?;
         input::notify(&data.notices);
+        if let (Some(found), Some(fitted)) = (self.image.or(data.shape), model.summary().model.image)
+            && found != fitted
+        {
+            let name = input::name(&self.data);
+            return Err(Failure::data(format_args!("{name}: the images are {found}, where the model's are {fitted}")));
+        }
 
         let table = &data.table;
         let keep = self.keep.iter().map(|name| table.find(name)).collect::<Result<_, _>>();

@@ -11,8 +11,13 @@ const LISTED: usize = 40;
 
 pub fn describe(page: &mut Page, model: &Model, report: &Report) {
     rows_and_target(page, model);
-    page.entry("Numbers", report.columns.is_empty().then_some("every column"));
-    let of_role = |wanted: &dyn Fn(Role) -> bool| list(report.columns.iter().filter(|column| wanted(column.role)));
+    // Pixels are too many to list, unless there is something to say of them.
+    let is_complete = |column: &ColumnReport| column.role != Role::Number || column.missing.unwrap_or(0) == 0;
+    let image = model.summary().model.image.filter(|_| report.columns.iter().all(is_complete));
+    page.entry("Pixels", image.map(|shape| count(shape.size(), "column")));
+    page.entry("Numbers", (report.columns.is_empty() && image.is_none()).then_some("every column"));
+    let listed = report.columns.iter().filter(|column| image.is_none() || column.role != Role::Number);
+    let of_role = |wanted: &dyn Fn(Role) -> bool| list(listed.clone().filter(|column| wanted(column.role)));
     for (label, role) in [
         ("Numbers", Role::Number),
         ("Categories", Role::Category),

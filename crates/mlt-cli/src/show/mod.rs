@@ -5,6 +5,7 @@ pub mod audit;
 pub mod certificate;
 pub mod data;
 pub mod model;
+mod network;
 mod page;
 pub mod parameters;
 

@@ -2,15 +2,20 @@
 
 use mlt_core::Status;
 use mlt_learn::certify::words::{above, below, count, near, percent, whole};
-use mlt_learn::{Estimates, KernelSettings, Kind, Model, Novikoff, Optimisation};
+use mlt_learn::{Estimates, KernelSettings, Kind, Model, Novikoff, Optimisation, Settings, Summary};
 use serde_json::{Value, json};
 
-use super::Page;
 use super::certificate::{self, CLASSES_SHOWN};
+use super::{Page, network};
 
 pub fn describe(page: &mut Page, model: &Model) {
     let summary = model.summary();
-    page.entry("Model", [settings(model)]).entry("Training", [optimisation(&summary.optimisation)]);
+    if let Some(own) = &summary.model.network {
+        network::describe(page, summary, own, &inputs(&summary.model));
+    } else {
+        let training = summary.model.picks.map_or_else(|| optimisation(&summary.optimisation), |n| picks(n, summary));
+        page.entry("Model", [settings(model)]).entry("Training", [training]);
+    }
     page.entry("", summary.model.novikoff.map(novikoff));
     let measured = [("Held out", &summary.holdout), ("In training", &summary.training)];
     for (label, estimates) in measured.into_iter().filter_map(|(label, own)| Some((label, own.as_ref()?))) {
@@ -49,7 +54,7 @@ fn settings(model: &Model) -> String {
         _ => "elastic net",
     };
     let solver = if settings.kind == Kind::Sgd { " by stochastic gradient descent" } else { "" };
-    let mut text = format!("{family}{solver} on {}", count(settings.features, "feature"));
+    let mut text = format!("{family}{solver} on {}", inputs(settings));
     text.extend(settings.degree.map(|degree| format!(" (a polynomial of degree {degree})")));
     text.extend(settings.rank.filter(|_| settings.lambda == 0.0).map(|rank| format!(" of rank {}", whole(rank))));
     text.extend((!settings.intercept).then_some(", through the origin"));
@@ -67,6 +72,18 @@ fn settings(model: &Model) -> String {
         format!("; l1 ratio {}, which leaves {} other than 0", settings.l1_ratio, count(nonzero, "coefficient"))
     }));
     text
+}
+
+fn inputs(settings: &Settings) -> String {
+    settings.image.map_or_else(|| count(settings.features, "feature"), |shape| format!("images of {shape}"))
+}
+
+fn picks(picks: usize, summary: &Summary) -> String {
+    let ending = match summary.optimisation.status {
+        Status::Cancelled => "Cancelled after picking",
+        _ => "Picked",
+    };
+    format!("{ending} {}, each the worst predicted so far. The model is fitted on those alone.", count(picks, "row"))
 }
 
 fn optimisation(Optimisation { status, objective, gap, residual, iterations, .. }: &Optimisation) -> String {

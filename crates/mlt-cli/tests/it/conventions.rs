@@ -1,18 +1,10 @@
 //! What all commands share: JSON, exit statuses, pipes, safe output and repeatable bytes.
 
 use std::io::{Read, Write};
-use std::process::{Child, Command, Stdio};
 
 use serde_json::json;
 
 use crate::support::*;
-
-/// Starts `mlt` with pipes for all three streams.
-fn start(folder: &Folder, line: &str) -> Child {
-    let mut command = Command::new(MLT);
-    command.current_dir(folder.root()).args(line.split_whitespace());
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
 
 #[test]
 fn the_json_of_a_fit_has_the_documented_fields() {
@@ -109,7 +101,7 @@ fn an_interrupt_gives_status_130_and_no_model() {
     // This is more than a pipe holds, so the command is under way once it is written.
     let mut input = child.stdin.take().unwrap();
     input.write_all(table("x,y", 50_000, noisy_line).as_bytes()).unwrap();
-    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+    interrupt(&child);
     assert_eq!(child.stdout.take().unwrap().read_to_end(&mut Vec::new()).unwrap(), 0);
     assert_eq!(child.wait().unwrap().code(), Some(130));
     assert!(!folder.path("m.mlt").exists());
@@ -150,16 +142,6 @@ fn control_characters_from_a_file_never_reach_the_terminal() {
         );
     }
     assert_eq!(folder.run("inspect m.mlt --json").json()["classes"][0], "\x1b[2Jyes\x07");
-}
-
-/// Checks that the report, the model and the predictions are the same bytes on any number of threads.
-fn assert_repeatable(folder: &Folder, data: &str, options: &str) {
-    let outputs = [1, 2, 3, 8].map(|threads| {
-        let report = folder.run(&format!("fit {data} {options} --seed 5 --threads {threads} --out m.mlt"));
-        let predictions = folder.run(&format!("predict m.mlt {data} --threads {threads}"));
-        (report.ok().to_owned(), folder.read("m.mlt"), predictions.ok().to_owned())
-    });
-    assert!(outputs.iter().all(|output| *output == outputs[0]), "{data} {options}");
 }
 
 #[test]

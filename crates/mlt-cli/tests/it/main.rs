@@ -11,10 +11,15 @@ mod conventions;
 mod coverage;
 mod families;
 mod held_out;
+mod images;
+#[cfg(target_os = "linux")]
+mod interrupts;
 mod model_files;
+mod networks;
 mod plan;
 mod predict;
 mod real_data;
 mod solutions;
+mod strokes;
 mod support;
 mod text;

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use mlt_core::Seed;
@@ -81,6 +82,29 @@ impl Folder {
     pub fn predict(&self, table: &str) -> Csv {
         self.pipe(table, "predict m.mlt -").csv()
     }
+}
+
+/// Starts `mlt` with pipes for all three streams.
+pub fn start(folder: &Folder, line: &str) -> Child {
+    let mut command = Command::new(MLT);
+    command.current_dir(folder.root()).args(line.split_whitespace());
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+}
+
+/// Does what Ctrl-C does.
+#[cfg(unix)]
+pub fn interrupt(child: &Child) {
+    assert!(Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap().success());
+}
+
+/// Checks that the report, the model and the predictions are the same bytes on any number of threads.
+pub fn assert_repeatable(folder: &Folder, data: &str, options: &str) {
+    let outputs = [1, 2, 3, 5, 8].map(|threads| {
+        let report = folder.run(&format!("fit {data} {options} --seed 5 --threads {threads} --out m.mlt"));
+        let predictions = folder.run(&format!("predict m.mlt {data} --threads {threads}"));
+        (report.ok().to_owned(), folder.read("m.mlt"), predictions.ok().to_owned())
+    });
+    assert!(outputs.iter().all(|output| *output == outputs[0]), "{data} {options}");
 }
 
 #[derive(Debug)]
@@ -214,4 +238,10 @@ pub fn npy(rows: usize, columns: Option<usize>, value: impl Fn(usize, usize) -> 
         (0..columns.unwrap_or(1)).for_each(|column| bytes.extend_from_slice(&value(row, column).to_le_bytes()));
     }
     bytes
+}
+
+/// Returns an IDX file of bytes.
+pub fn idx(shape: &[usize], value: impl Fn(usize) -> u8) -> Vec<u8> {
+    let lengths = shape.iter().flat_map(|&length| (length as u32).to_be_bytes());
+    [0, 0, 8, shape.len() as u8].into_iter().chain(lengths).chain((0..shape.iter().product()).map(value)).collect()
 }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use mlt_core::Shape;
 use mlt_learn::{Bound, Delta, KernelKind, Kind, Task};
 
-use crate::commands::{delta, one_of, range};
+use crate::commands::{delta, one_of, range, shape};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Columns")]
@@ -58,7 +59,7 @@ pub struct ModelArgs {
     #[arg(long, ignore_case = true, value_parser = one_of::<Task>(Task::NAMES))]
     pub task: Option<Task>,
 
-    /// Minimise mean loss + (L/2)|w|^2, or + L|w|_1 for the lasso [default: chosen by validation]
+    /// Minimise mean loss + (L/2)|w|^2, or + L|w|_1 for the lasso [default: chosen by validation]; for a network, AdamW's weight decay
     #[arg(long, value_name = "L")]
     pub lambda: Option<f64>,
 
@@ -66,15 +67,15 @@ pub struct ModelArgs {
     #[arg(long, value_name = "R")]
     pub l1_ratio: Option<f64>,
 
-    /// The most passes over the rows, for sgd and the perceptron
+    /// The most passes over the rows, for a network, sgd and the perceptron
     #[arg(long, value_name = "N")]
     pub epochs: Option<usize>,
 
-    /// The rows in each step of sgd
+    /// The rows in each step of a network or of sgd
     #[arg(long, value_name = "N")]
     pub batch: Option<usize>,
 
-    /// The step size of sgd
+    /// The step size of a network or of sgd
     #[arg(long, value_name = "R")]
     pub rate: Option<f64>,
 
@@ -108,9 +109,33 @@ pub struct ModelArgs {
 }
 
 #[derive(Debug, Args)]
+#[command(next_help_heading = "Networks and images")]
+pub struct NetworkArgs {
+    /// The units of each dense ReLU layer; given this or --channels, the network is just those layers and its output
+    #[arg(long, value_name = "N,M", value_delimiter = ',')]
+    pub hidden: Option<Vec<usize>>,
+
+    /// The channels of each block of a padded 3 x 3 convolution, ReLU and 2 x 2 max-pooling
+    #[arg(long, value_name = "N,M", value_delimiter = ',')]
+    pub channels: Option<Vec<usize>>,
+
+    /// Each row is an image of this height, width and number of channels [default: an array's own shape]
+    #[arg(long, value_name = "H,W[,C]", value_parser = shape)]
+    pub image: Option<Shape>,
+
+    /// Train on slightly shifted and turned images [default: for classes, unless the layers are given]
+    #[arg(long, conflicts_with = "no_augment")]
+    pub augment: bool,
+
+    /// Train on the images as they are
+    #[arg(long)]
+    pub no_augment: bool,
+}
+
+#[derive(Debug, Args)]
 #[command(next_help_heading = "Certificate")]
 pub struct CertificateArgs {
-    /// The theorem; all but held-out count the training rows, and need a linear model of two classes
+    /// The theorem; all but held-out count the training rows. pac-bayes takes a network or a linear model of two classes; compression, a classifier other than a network; margin and vc, a linear model of two classes
     #[arg(long, default_value = "held-out", ignore_case = true, value_parser = one_of::<Bound>(Bound::NAMES))]
     pub bound: Bound,
 

@@ -8,14 +8,14 @@ use std::time::Instant;
 use clap::Args;
 use mlt_core::Context;
 use mlt_io::ReadOptions;
-use mlt_learn::{Examples, Recipe, Task};
+use mlt_learn::{Examples, Model, Recipe, Task};
 use serde_json::json;
 
-use self::args::{CertificateArgs, ColumnArgs, ModelArgs};
+use self::args::{CertificateArgs, ColumnArgs, ModelArgs, NetworkArgs};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
 use crate::show::{self, Page};
-use crate::terminal;
+use crate::{interrupt, progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt fit penguins.csv --target species --out penguins.mlt
@@ -24,15 +24,22 @@ const EXAMPLES: &str = "Examples:
   mlt fit animals.tsv --target rate --features mass --log rate,mass --lambda 0 --holdout 0
   mlt fit messages.tsv --target label --text message --model svm
   mlt fit heart_scale --bound pac-bayes
-  mlt fit X.npy --labels y.npy --json";
+  mlt fit X.npy --labels y.npy --json
+  mlt fit penguins.csv --target species --model mlp --hidden 64,32
+  mlt fit images.idx.gz --labels labels.idx.gz --model cnn --out digits.mlt
+  mlt fit pixels.csv --target label --image 28,28 --model cnn --bound pac-bayes
+  mlt fit images.npy --labels y.npy --bound compression";
 
 /// Fit a model, and bound its error on new data
 ///
 /// A column is a name, in any letter case, or a number from 1.
+///
+/// Ctrl-C while a network trains, or while rows are picked for a compression bound, certifies the best model so far and
+/// saves it without replacing a file. A second Ctrl-C quits at once.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES, allow_negative_numbers = true)]
 pub struct Fit {
-    /// A table, JSON Lines, LIBSVM or an NPY array, plain or gzipped; - is standard input
+    /// A table, JSON Lines, LIBSVM, or an NPY or IDX array, plain or gzipped; - is standard input
     data: PathBuf,
 
     /// Save the model
@@ -43,7 +50,7 @@ pub struct Fit {
     #[arg(long)]
     json: bool,
 
-    /// The seed of the split and of validation
+    /// The seed of the split, of validation and of training
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
@@ -52,6 +59,9 @@ pub struct Fit {
 
     #[command(flatten)]
     model: ModelArgs,
+
+    #[command(flatten)]
+    network: NetworkArgs,
 
     #[command(flatten)]
     certificate: CertificateArgs,
@@ -70,7 +80,7 @@ impl Fit {
         check_paths(&inputs.map(PathBuf::as_path).collect::<Vec<_>>(), self.out.as_deref())?;
 
         let (mut sources, mut notices, mut marks) = (Vec::new(), Vec::new(), Vec::with_capacity(3));
-        let (model, report) = terminal::with_progress(self.seed, |cx| -> Result<_, Failure> {
+        let fitted = progress::watch(self.seed, |cx| -> Result<_, Failure> {
             let mut read = |path, labels| read(path, labels, &mut options, cx, &mut sources, &mut notices);
             let mut examples = read(&self.data, labels.as_deref())?;
             if let Some(test) = test {
@@ -85,31 +95,34 @@ impl Fit {
             let trained = recipe.fit(examples, cx).map_err(blame)?;
             marks.push(start.elapsed());
             trained.certify().map_err(blame).inspect(|_| marks.push(start.elapsed()))
-        })?;
-        if let Some(out) = &self.out {
-            let bytes = model.to_bytes().map_err(Failure::data)?;
-            mlt_io::write_atomically(out, |file| file.write_all(&bytes))?;
-        }
-
+        });
+        // What was noticed in reading may explain a failure.
+        let (model, report) = fitted.inspect_err(|_| input::notify(&notices))?;
         notices.extend_from_slice(&report.notices);
+        let saved = self.out.as_deref().map(|out| save(&model, out, &mut notices)).transpose()?;
+
         input::notify(&notices);
         if self.json {
             let [read, fit, score] =
                 [marks[0], marks[1] - marks[0], marks[2] - marks[1]].map(|time| time.as_secs_f64());
             let seconds = json!({"read": read, "fit": fit, "score": score, "total": start.elapsed().as_secs_f64()});
-            let further = json!({"columns": show::data::columns_json(&report), "notices": notices, "seconds": seconds});
+            let mut further =
+                json!({"columns": show::data::columns_json(&report), "notices": notices, "seconds": seconds});
+            if interrupt::was_pressed() {
+                further["saved"] = json!(saved.map(|saved| saved.display().to_string()));
+            }
             return Ok(terminal::print_json(&show::model::json(&model, further))?);
         }
         let mut page = Page::default();
         page.entry("Data", sources.iter());
         show::data::describe(&mut page, &model, &report);
         show::model::describe(page.gap(), &model);
-        page.gap().entry("Saved", self.out.iter().map(|out| out.display()));
+        page.gap().entry("Saved", saved.iter().map(|saved| saved.display()));
         Ok(terminal::print(&page.finish())?)
     }
 
     fn recipe(&self) -> Recipe {
-        let Self { columns, model, certificate, .. } = self;
+        let Self { columns, model, network, certificate, .. } = self;
         Recipe {
             target: columns.target.clone(),
             features: columns.features.clone(),
@@ -131,6 +144,10 @@ impl Fit {
             epochs: model.epochs,
             batch: model.batch,
             rate: model.rate,
+            hidden: network.hidden.clone(),
+            channels: network.channels.clone(),
+            image: network.image,
+            augment: (network.augment || network.no_augment).then_some(network.augment),
             kernel: model.kernel,
             gamma: model.gamma,
             degree: model.degree,
@@ -171,6 +188,22 @@ fn check_paths(inputs: &[&Path], out: Option<&Path>) -> Result<(), Failure> {
     }
 }
 
+/// Saves a model, and returns where. That of an interrupted fit may be worse than the file at `out`, which it spares.
+fn save(model: &Model, out: &Path, notices: &mut Vec<String>) -> Result<PathBuf, Failure> {
+    let bytes = model.to_bytes().map_err(Failure::data)?;
+    let write = || match interrupt::was_pressed() {
+        true => mlt_io::write_without_replacing(out, "cancelled", |file| file.write_all(&bytes)),
+        false => mlt_io::write_atomically(out, |file| file.write_all(&bytes)).map(|()| out.to_owned()),
+    };
+    // A pipe has no temporary file, and may wait for ever for its reader.
+    let saved = if out.exists() && !out.is_file() { write() } else { interrupt::shielded(write) }?;
+    if saved != out {
+        let (out, saved) = (out.display(), saved.display());
+        notices.push(format!("{out} is left as it was; the interrupted model is saved as {saved}."));
+    }
+    Ok(saved)
+}
+
 /// Reads a file with its labels, and notes what kind of file it was. The first file fixes the width of a sparse one
 /// that follows.
 fn read(
@@ -187,11 +220,13 @@ fn read(
     options.width.get_or_insert(input.table.n_columns());
     let examples = match (labels, input.labels) {
         (Some(labels), _) => {
-            let targets = input::labels(labels, input.table.n_rows(), options, cx)?;
+            let targets = input::labels(labels, &input.table, options, cx)?;
             Examples::labelled(input.table, targets).map_err(|error| Failure::in_file(labels, error))?
         }
         (None, Some(own)) => Examples::labelled(input.table, own).map_err(|error| Failure::in_file(path, error))?,
         (None, None) => Examples::new(input.table),
     };
-    input.groups.into_iter().try_fold(examples, Examples::grouped).map_err(|error| Failure::in_file(path, error))
+    let shaped = input.shape.into_iter().try_fold(examples, Examples::shaped);
+    let grouped = shaped.and_then(|examples| input.groups.into_iter().try_fold(examples, Examples::grouped));
+    grouped.map_err(|error| Failure::in_file(path, error))
 }
