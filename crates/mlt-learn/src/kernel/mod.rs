@@ -8,7 +8,7 @@ mod images;
 mod model;
 mod space;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tune;
 
 use std::sync::Arc;

@@ -11,7 +11,20 @@ fn waves(rows: usize, seed: u64) -> (Features<'static>, Vec<f64>) {
     (Features::dense(x, rows, 2).unwrap(), points.iter().map(|[a, b]| (9.0 * a).sin() * (7.0 * b).cos()).collect())
 }
 
-fn scores(model: &KernelModel, x: &Features<'_>) -> Vec<f64> {
+pub(crate) const BARS: Shape = Shape::grey(9, 11);
+
+/// Noisy images of a bar, whose class says whether it lies, stands or leans.
+pub(crate) fn bars(rows: usize) -> (Features<'static>, Vec<u32>) {
+    let (mut rng, mut x) = (Seed::from(8).rng(), Vec::new());
+    for row in 0..rows {
+        let place = 2 + row / 3 % 5;
+        let is_on = |y: usize, x: usize| [y == place, x == place, x + y == place + 5][row % 3];
+        x.extend((0..BARS.size()).map(|at| f64::from(is_on(at / BARS.width, at % BARS.width)) + 0.3 * rng.uniform()));
+    }
+    (Features::dense(x, rows, BARS.size()).unwrap(), (0..rows as u32).map(|row| row % 3).collect())
+}
+
+pub(crate) fn scores(model: &KernelModel, x: &Features<'_>) -> Vec<f64> {
     let mut scores = vec![0.0; x.n_rows() * model.n_outputs()];
     model.scores(x, &mut scores).unwrap();
     scores
@@ -138,4 +151,33 @@ fn parts_give_the_model_back_and_damaged_ones_are_refused() {
         assert!(load(header, name, |values| values.push(1.0)).is_err(), "{name}");
     }
     assert!(load(KernelHeader { degree: None, ..header }, "", |_| ()).is_err());
+}
+
+#[test]
+fn machines_on_images_generalise_and_score_alike_by_row_and_from_their_parts() {
+    let ((x, labels), training) = (bars(2100), Vec::from_iter(0..60));
+    let data = Dataset::classes(x.view(), &labels).unwrap();
+    for machine in [KernelMachine::ridge().gamma(2.0), KernelMachine::svm().lambda(1e-3)] {
+        let model = machine.image(BARS).fit(&data.select(&training), &Context::default()).unwrap().model;
+        assert!(model.n_features() == BARS.size() && model.image() == Some(BARS) && model.scales().is_empty());
+        let all = scores(&model, &x);
+        assert!(all.chunks(3).map(class_of).eq(labels.iter().copied()));
+        for row in [0, 77, 2099] {
+            let (mut alone, mut huge) = ([0.0; 3], [0.0; BARS.size()]);
+            x.row(row).axpy(2.0_f64.powi(500), &mut huge);
+            for pixels in [x.row(row), mlt_core::Row::Dense(&huge)] {
+                model.score_row(pixels, &mut alone);
+                assert_eq!(alone, all[3 * row..][..3]);
+            }
+            huge[5] = f64::NAN;
+            model.score_row(mlt_core::Row::Dense(&huge), &mut alone);
+            assert!(alone[0].is_nan());
+        }
+        let (header, tensors) = model.parts().unwrap();
+        let header: KernelHeader = serde_json::from_str(&serde_json::to_string(&header).unwrap()).unwrap();
+        let tensor = |name: &str| Ok(tensors.iter().find(|tensor| tensor.0 == name).unwrap().1.clone());
+        let loaded = KernelModel::from_parts(header, &tensor, BARS.size()).unwrap();
+        assert!(loaded == model && scores(&loaded, &x.slice(0..50)) == all[..150]);
+        assert!(KernelModel::from_parts(header, &tensor, BARS.size() + 1).is_err());
+    }
 }

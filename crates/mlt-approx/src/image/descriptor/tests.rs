@@ -69,3 +69,12 @@ fn every_shape_gives_length_one_unless_the_image_is_black() {
     }
     assert!(Descriptor::new(Shape::grey(0, 3)).is_err() && Descriptor::new(Shape::grey(usize::MAX, 2)).is_err());
 }
+
+#[test]
+fn the_values_that_saved_models_rely_on_stay_the_same() {
+    let digest = |shape: Shape| {
+        let image: Vec<f32> = (0..shape.size()).map(|at| (at * at % 251 * (at / 50 % 3)) as f32).collect();
+        described(shape, &image).iter().fold(0_u32, |sum, value| sum.wrapping_mul(31).wrapping_add(value.to_bits()))
+    };
+    assert_eq!([GREY, Shape { height: 50, width: 33, channels: 3 }].map(digest), [4_062_026_050, 3_526_134_270]);
+}

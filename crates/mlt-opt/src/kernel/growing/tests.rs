@@ -1,4 +1,3 @@
-
 use mlt_core::{Features, Seed};
 use mlt_linalg::Cholesky;
 
