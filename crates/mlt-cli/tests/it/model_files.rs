@@ -98,7 +98,7 @@ fn damaged_files_are_refused() {
         folder.write("bad.mlt", damaged).run("inspect bad.mlt").bad_data(&["bad.mlt", "not a whole mlt model"]);
         folder.run("predict bad.mlt penguins.csv").bad_data(&["bad.mlt", "not a whole mlt model"]);
     }
-    folder.write("newer.mlt", with(find(br#"format\":1"#), br#"format\":9"#));
+    folder.write("newer.mlt", with(find(br#"format\":2"#), br#"format\":9"#));
     folder.run("inspect newer.mlt").bad_data(&["format 9", "upgrade"]);
 }
 
