@@ -62,6 +62,8 @@ mod inputs;
 mod layer;
 mod net;
 mod risk;
+#[cfg(test)]
+mod tests;
 
 pub use crate::network::Activation;
 pub use conv::{Convolution, MaxPool};

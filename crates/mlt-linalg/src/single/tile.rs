@@ -1,5 +1,7 @@
 //! The innermost loops: a tile of `C` stays in registers while entries of `A` are broadcast against rows of `B`.
 
+#![allow(clippy::needless_range_loop, reason = "only loops of a constant length keep their arrays in registers")]
+
 use pulp::Simd;
 
 use super::Start;
@@ -8,33 +10,39 @@ use crate::kernel::lanes::Ahead;
 /// Loads `values`, which reach into the last of the vectors; missing lanes are 0.
 #[inline(always)]
 pub(super) fn load<S: Simd, const VECTORS: usize>(simd: S, values: &[f32]) -> [S::f32s; VECTORS] {
-    let mut vectors = [simd.splat_f32s(0.0); VECTORS];
-    let (whole, last) = values.split_at((VECTORS - 1) * S::F32_LANES);
-    for (vector, values) in vectors.iter_mut().zip(whole.chunks_exact(S::F32_LANES)) {
-        *vector = bytemuck::pod_read_unaligned(bytemuck::cast_slice(values));
+    let (lanes, mut vectors) = (S::F32_LANES, [simd.splat_f32s(0.0); VECTORS]);
+    for v in 0..VECTORS {
+        vectors[v] = if v + 1 < VECTORS || values.len() == VECTORS * lanes {
+            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[v * lanes..][..lanes]))
+        } else {
+            simd.partial_load_f32s(&values[v * lanes..])
+        };
     }
-    vectors[VECTORS - 1] = if last.len() == S::F32_LANES {
-        bytemuck::pod_read_unaligned(bytemuck::cast_slice(last))
-    } else {
-        simd.partial_load_f32s(last)
-    };
     vectors
 }
 
 /// Undoes [`load`]. It adds 0, which turns `−0` into 0: that sign is all that skipping a zero term can change.
 #[inline(always)]
 fn store<S: Simd, const VECTORS: usize>(simd: S, vectors: [S::f32s; VECTORS], out: &mut [f32]) {
-    let zero = simd.splat_f32s(0.0);
-    let (whole, last) = out.split_at_mut((VECTORS - 1) * S::F32_LANES);
-    for (out, vector) in whole.chunks_exact_mut(S::F32_LANES).zip(vectors) {
-        out.copy_from_slice(bytemuck::cast_slice(&[simd.add_f32s(vector, zero)]));
+    let lanes = S::F32_LANES;
+    for v in 0..VECTORS {
+        let vector = simd.add_f32s(vectors[v], simd.splat_f32s(0.0));
+        if v + 1 < VECTORS || out.len() == VECTORS * lanes {
+            bytemuck::cast_slice_mut(&mut out[v * lanes..][..lanes])[0] = vector;
+        } else {
+            simd.partial_store_f32s(&mut out[v * lanes..], vector);
+        }
     }
-    let vector = simd.add_f32s(vectors[VECTORS - 1], zero);
-    if last.len() == S::F32_LANES {
-        last.copy_from_slice(bytemuck::cast_slice(&[vector]));
-    } else {
-        simd.partial_store_f32s(last, vector);
+}
+
+/// Returns a bit for each of at most 64 `values` that is not 0. A branch on each would often be mispredicted.
+#[inline(always)]
+fn nonzero(values: &[f32]) -> u64 {
+    let mut bits = 0;
+    for (k, &value) in values.iter().enumerate() {
+        bits |= u64::from(value != 0.0).wrapping_shl(k as u32);
     }
+    bits
 }
 
 /// Adds `a·B` to the start of `c`, and returns the columns done. It is bound by reading `B`, so zeros are skipped.
@@ -48,17 +56,12 @@ pub(super) fn one_row<S: Simd, const VECTORS: usize>(
 ) -> usize {
     let width = if VECTORS == 1 { c.len().min(S::F32_LANES) } else { VECTORS * S::F32_LANES };
     let mut sums = load::<S, VECTORS>(simd, &c[..width]);
-    let mut places = [0_u8; 256];
-    for (chunk, a) in a.chunks(places.len()).enumerate() {
-        // Listing the other entries takes no branch, where a test of each would often be mispredicted.
-        let mut count = 0;
-        for (k, value) in a.iter().enumerate() {
-            places[count % 256] = k as u8;
-            count += usize::from(value.to_bits() << 1 != 0);
-        }
-        for &k in &places[..count] {
-            let k = usize::from(k);
-            let (a, b) = (simd.splat_f32s(a[k]), load::<S, VECTORS>(simd, &b[(chunk * 256 + k) * stride..][..width]));
+    for (chunk, a) in a.chunks(64).enumerate() {
+        let mut left = nonzero(a);
+        while left != 0 {
+            let k = left.trailing_zeros() as usize;
+            left &= left - 1;
+            let (a, b) = (simd.splat_f32s(a[k]), load::<S, VECTORS>(simd, &b[(chunk * 64 + k) * stride..][..width]));
             for v in 0..VECTORS {
                 sums[v] = simd.mul_add_e_f32s(a, b[v], sums[v]);
             }
@@ -98,26 +101,28 @@ impl Panel<'_> {
             Start::Zero => {}
             Start::Row(values) => sums = [load::<S, VECTORS>(simd, values); ROWS],
             Start::Kept => {
-                for (i, sums) in sums.iter_mut().enumerate() {
-                    *sums = load::<S, VECTORS>(simd, &c[i * self.stride..][..self.width]);
+                for i in 0..ROWS {
+                    sums[i] = load::<S, VECTORS>(simd, &c[i * self.stride..][..self.width]);
                 }
             }
         }
         let mut fetching = *ahead;
-        for (k, b) in self.packed.chunks_exact(VECTORS * S::F32_LANES).take(self.depth).enumerate() {
+        let (mut column, (packed, _)) =
+            (a.as_ptr(), bytemuck::cast_slice::<_, S::f32s>(self.packed).as_chunks::<VECTORS>());
+        for &b in &packed[..self.depth] {
             fetching.step();
-            let b = load::<S, VECTORS>(simd, b);
             for (i, sums) in sums.iter_mut().enumerate() {
-                // SAFETY: `a` was cut to end with this entry for the last `i` and `k`.
-                let a = simd.splat_f32s(unsafe { *a.get_unchecked(i * down + k * across) });
+                // SAFETY: `a` was cut to end with this entry for the last row and column.
+                let a = simd.splat_f32s(unsafe { column.wrapping_add(i.wrapping_mul(down)).read_unaligned() });
                 for v in 0..VECTORS {
                     sums[v] = simd.mul_add_e_f32s(a, b[v], sums[v]);
                 }
             }
+            column = column.wrapping_add(across);
         }
         *ahead = fetching;
-        for (i, sums) in sums.iter().enumerate() {
-            store(simd, *sums, &mut c[i * self.stride..][..self.width]);
+        for i in 0..ROWS {
+            store(simd, sums[i], &mut c[i * self.stride..][..self.width]);
         }
         ROWS
     }

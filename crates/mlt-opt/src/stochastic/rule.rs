@@ -5,6 +5,9 @@ use mlt_core::{Real, Result, check};
 
 use super::lane::{Lane, zeros};
 
+/// The least variables that repay a thread. Empirical.
+const LEAST_SHARE: usize = 1 << 16;
+
 /// How a gradient `g` and a step `η` change `w`. Squares, roots and quotients are taken entry by entry.
 #[derive(Debug, Clone, Copy, PartialEq, Default)]
 #[non_exhaustive]
@@ -79,20 +82,57 @@ impl<T: Real> Updater<T> {
         Ok(Self { rule, dim, first: zeros(first), second: zeros(second), powers: (1.0, 1.0) })
     }
 
-    /// Moves `w` by one update with the step `rate`. It allocates nothing.
+    /// Moves `w` by one update with the step `rate`. It allocates nothing, and shares a long `w` among threads.
     ///
     /// # Panics
     /// If a slice does not have one entry for each variable.
     pub fn update(&mut self, w: &mut [T], gradient: &[T], rate: f64) {
         assert!(w.len() == self.dim && gradient.len() == self.dim, "the lengths differ");
-        vectorized(
-            #[inline(always)]
-            || self.sweep(w, gradient, rate),
+        if let Rule::Adam { betas, .. } = self.rule {
+            self.powers = (self.powers.0 * betas.0, self.powers.1 * betas.1);
+        }
+        let threads = if self.dim < 2 * LEAST_SHARE { 1 } else { rayon::current_num_threads() };
+        let (first, second) = (&mut self.first, &mut self.second);
+        Sweep { rule: self.rule, powers: self.powers, rate, w, gradient, first, second }.share(threads);
+    }
+}
+
+/// An update of some of the variables. A memory that the rule does not use is empty.
+struct Sweep<'a, T> {
+    rule: Rule,
+    powers: (f64, f64),
+    rate: f64,
+    w: &'a mut [T],
+    gradient: &'a [T],
+    first: &'a mut [T],
+    second: &'a mut [T],
+}
+
+impl<T: Real> Sweep<'_, T> {
+    /// Gives each of the `threads` one run of variables. Each variable moves by itself, so the cuts change no bit.
+    fn share(self, threads: usize) {
+        let threads = threads.min(self.w.len() / LEAST_SHARE);
+        if threads <= 1 {
+            return vectorized(
+                #[inline(always)]
+                || self.run(),
+            );
+        }
+        let cut = self.w.len() / threads * (threads / 2);
+        let [w, first, second] = [self.w, self.first, self.second].map(|all| all.split_at_mut(cut.min(all.len())));
+        let gradient = self.gradient.split_at(cut);
+        rayon::join(
+            || Sweep { w: w.0, gradient: gradient.0, first: first.0, second: second.0, ..self }.share(threads / 2),
+            || {
+                Sweep { w: w.1, gradient: gradient.1, first: first.1, second: second.1, ..self }
+                    .share(threads.div_ceil(2))
+            },
         );
     }
 
     #[inline(always)]
-    fn sweep(&mut self, w: &mut [T], gradient: &[T], rate: f64) {
+    fn run(self) {
+        let Self { w, gradient, rate, .. } = self;
         let (entries, step) = (w.iter_mut().zip(gradient), Lane::of(rate));
         match self.rule {
             Rule::Plain => {
@@ -102,26 +142,25 @@ impl<T: Real> Updater<T> {
             }
             Rule::Momentum { beta } => {
                 let beta = Lane::of(beta);
-                for ((w, &g), m) in entries.zip(&mut self.first) {
+                for ((w, &g), m) in entries.zip(self.first) {
                     *m = (beta * Lane(*m) + Lane(g)).flushed().0;
                     *w = (Lane(*w) - step * Lane(*m)).0;
                 }
             }
             Rule::AdaGrad { epsilon } => {
                 let epsilon = Lane::of(epsilon);
-                for ((w, &g), v) in entries.zip(&mut self.second) {
+                for ((w, &g), v) in entries.zip(self.second) {
                     *v = (Lane(*v) + Lane(g) * Lane(g)).0;
                     *w = (Lane(*w) - step * Lane(g) / (Lane(*v).sqrt() + epsilon)).0;
                 }
             }
             Rule::Adam { betas, epsilon, weight_decay } => {
-                self.powers = (self.powers.0 * betas.0, self.powers.1 * betas.1);
                 // Both corrections move out of the loop, into the step and ε.
                 let root = (1.0 - self.powers.1).sqrt();
                 let [step, epsilon, decay] =
                     [rate * root / (1.0 - self.powers.0), epsilon * root, rate * weight_decay].map(Lane::of);
                 let [keep_m, add_m, keep_v, add_v] = [betas.0, 1.0 - betas.0, betas.1, 1.0 - betas.1].map(Lane::of);
-                for (((w, &g), m), v) in entries.zip(&mut self.first).zip(&mut self.second) {
+                for (((w, &g), m), v) in entries.zip(self.first).zip(self.second) {
                     *m = (keep_m * Lane(*m) + add_m * Lane(g)).flushed().0;
                     *v = (keep_v * Lane(*v) + add_v * Lane(g) * Lane(g)).flushed().0;
                     let moved = Lane(*w) - (decay * Lane(*w) + step * Lane(*m) / (Lane(*v).sqrt() + epsilon));

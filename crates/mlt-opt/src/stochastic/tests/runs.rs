@@ -97,3 +97,51 @@ fn bad_settings_are_refused_before_the_first_step() {
     );
     assert!(matches!(Saga::new(0.1).memory(100).start(Bowls::new(0), &[0.0; DIM], seed), Err(Error::Limit { .. })));
 }
+
+#[test]
+fn a_shared_update_moves_each_variable_as_if_it_were_alone() {
+    use crate::stochastic::{Rule, Updater};
+    let gradient: Vec<f32> = (0..350_003).map(|index| (index % 7) as f32 - 3.0).collect();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(5).build().unwrap();
+    for rule in [Rule::Plain, Rule::MOMENTUM, Rule::ADAGRAD, Rule::adam_w(0.1)] {
+        let run = |dim: usize| {
+            let (mut updater, mut w) = (Updater::new(rule, dim).unwrap(), vec![1.0; dim]);
+            (0..2).for_each(|_| updater.update(&mut w, &gradient[..dim], 0.1));
+            w
+        };
+        assert!(pool.install(|| run(gradient.len())).iter().zip(run(7).iter().cycle()).all(|(a, b)| a == b));
+    }
+}
+
+#[test]
+fn an_unmeasured_run_never_passes_over_all_terms() {
+    use crate::driver::Driver;
+    use crate::stochastic::{Schedule, Sgd};
+
+    /// `w²/2`, which can be had from batches only.
+    struct Batches;
+    impl mlt_core::Objective for Batches {
+        fn dim(&self) -> usize {
+            1
+        }
+        fn value_gradient(&mut self, _: &[f64], _: &mut [f64]) -> f64 {
+            panic!("a pass over all terms")
+        }
+    }
+    impl mlt_core::FiniteSum for Batches {
+        fn n_terms(&self) -> usize {
+            4
+        }
+        fn batch_gradient(&mut self, w: &[f64], _: &[u32], gradient: &mut [f64]) -> f64 {
+            gradient[0] = w[0];
+            w[0] * w[0] / 2.0
+        }
+    }
+    let end = |peak| {
+        let sgd = Sgd::new(Schedule::warm_cosine(peak, 100, 40)).unmeasured();
+        let mut run = sgd.start(Batches, &[1.0], 1.into()).unwrap();
+        Driver::new().run(&mut run, &mlt_core::Context::default()).unwrap();
+        (run.updates(), run.solution()[0])
+    };
+    assert_eq!((end(1.0), end(1e6)), ((40, 0.0), (4, 1.0)));
+}
