@@ -39,7 +39,7 @@ impl Suite {
     /// # Panics
     /// With the check that failed.
     pub fn regressor(self, learner: &impl Learner) {
-        Problem { classes: None, many_rows: self.many_rows }.check(learner);
+        Problem { classes: None, many_rows: self.many_rows, takes_both: false }.check(learner);
     }
 
     /// Checks a learner of classes, on two and on three.
@@ -49,7 +49,17 @@ impl Suite {
     pub fn classifier(self, learner: &impl Learner) {
         [2, 3]
             .into_iter()
-            .for_each(|classes| Problem { classes: Some(classes), many_rows: self.many_rows }.check(learner));
+            .for_each(|classes| Problem { classes: Some(classes), many_rows: self.many_rows, takes_both: false }.check(learner));
+    }
+
+    /// Checks a learner that takes numbers and classes alike.
+    ///
+    /// # Panics
+    /// With the check that failed.
+    pub fn both(self, learner: &impl Learner) {
+        for classes in [None, Some(2), Some(3)] {
+            Problem { classes, many_rows: self.many_rows, takes_both: true }.check(learner);
+        }
     }
 }
 
@@ -68,6 +78,7 @@ pub fn classifier(learner: &impl Learner) {
 struct Problem {
     classes: Option<usize>,
     many_rows: usize,
+    takes_both: bool,
 }
 
 impl Problem {
@@ -150,7 +161,7 @@ impl Problem {
         }
         assert!(fit(&self.data(dense(values)).select(&[])).is_err(), "no rows are fitted");
         let other = Self { classes: if self.classes.is_some() { None } else { Some(2) }, ..self };
-        assert!(fit(&other.data(dense(values))).is_err(), "the other kind of target is fitted");
+        assert_eq!(fit(&other.data(dense(values))).is_ok(), self.takes_both, "whether the other kind of target is fitted");
         let narrow = Features::strided(values, ROWS, COLUMNS - 1, COLUMNS).expect("the shape fits");
         assert!(model.scores(&narrow, &mut out).is_err(), "a row of another width is scored");
     }

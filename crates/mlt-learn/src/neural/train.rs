@@ -70,6 +70,8 @@ impl Course {
         let mut run = sgd.unmeasured().start(risk, start.weights(), cx.seed().derive("batches"))?;
 
         let (mut kept, mut best, mut validated, mut status) = (None, Vec::new(), 0, Status::Budget);
+        // Moved images are hardly ever overfitted.
+        let doubt = if start.header.augmented { 3.0 } else { 1.0 };
         let epoch_of = |updates: u64| updates.div_ceil(per_epoch).max(1) as usize;
         loop {
             let before = run.updates();
@@ -99,7 +101,7 @@ impl Course {
                 let header = NeuralHeader { kept_epoch: epoch, ..start.header.clone() };
                 let model = NeuralModel::new(header, start.scaling.clone(), run.solution().to_vec())?;
                 let losses = valid.as_ref().map_or(Ok(Vec::new()), |valid| losses_of(&model, valid))?;
-                kept = kept.filter(|_| is_clearly_worse(&losses, &best)).or(Some(model));
+                kept = kept.filter(|_| is_worse(&losses, &best, doubt)).or(Some(model));
                 if best.is_empty() || mean(&losses) < mean(&best) {
                     best = losses;
                 }
@@ -155,10 +157,10 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 /// Validation is noisy, and later weights are usually the better ones. So they lose only if their mean loss is above the
-/// best by more than the standard error of the rows' differences.
-fn is_clearly_worse(losses: &[f64], best: &[f64]) -> bool {
+/// best by more than `doubt` standard errors of the rows' differences.
+fn is_worse(losses: &[f64], best: &[f64], doubt: f64) -> bool {
     let differences: Vec<f64> = losses.iter().zip(best).map(|(own, best)| own - best).collect();
     let excess = mean(&differences);
     let squares: f64 = differences.iter().map(|difference| (difference - excess).powi(2)).sum();
-    excess == f64::INFINITY || excess * differences.len() as f64 > squares.sqrt()
+    excess == f64::INFINITY || excess * differences.len() as f64 > doubt * squares.sqrt()
 }

@@ -24,9 +24,7 @@ fn scores(model: &dyn Predictor, data: &Dataset<'_>) -> Vec<f64> {
 fn a_network_on_whole_batches_conforms() {
     // Smaller batches would draw doubled rows and weighted ones differently, and so would validation.
     let learner = Neural::mlp().hidden(vec![32]).batch(usize::MAX).epochs(60).rate(0.01).validate(false);
-    let suite = Suite { many_rows: 3_000 };
-    suite.regressor(&learner);
-    suite.classifier(&learner);
+    Suite { many_rows: 3_000 }.both(&learner);
 }
 
 #[test]
