@@ -120,7 +120,7 @@ impl Job<'_> {
             let mut column = 0;
             while column < columns {
                 let corner = (first, column);
-                column += match (columns - column).div_ceil(S::F32_LANES) {
+                column += match (columns - column) / S::F32_LANES {
                     4.. if S::REGISTER_COUNT >= 32 => self.panel::<S, 4>(simd, corner, end - first, &mut ahead),
                     2.. => self.panel::<S, 2>(simd, corner, end - first, &mut ahead),
                     _ => self.panel::<S, 1>(simd, corner, end - first, &mut ahead),
@@ -143,7 +143,7 @@ impl Job<'_> {
         let (width, packed) = (padded.min(columns - column), &mut self.scratch[..depth * padded]);
         for (k, packed) in packed.chunks_exact_mut(padded).enumerate() {
             let vectors = load::<S, VECTORS>(simd, &b[(first + k) * columns + column..][..width]);
-            packed.copy_from_slice(bytemuck::cast_slice(&vectors));
+            bytemuck::cast_slice_mut(packed).as_chunks_mut().0[0] = vectors;
         }
         let start = match self.start {
             _ if first > 0 => Start::Kept,

@@ -7,31 +7,25 @@ use pulp::Simd;
 use super::Start;
 use crate::kernel::lanes::Ahead;
 
-/// Loads `values`, which reach into the last of the vectors; missing lanes are 0.
+/// Loads `values`, which fill the vectors unless there is only one; missing lanes are 0.
 #[inline(always)]
 pub(super) fn load<S: Simd, const VECTORS: usize>(simd: S, values: &[f32]) -> [S::f32s; VECTORS] {
-    let (lanes, mut vectors) = (S::F32_LANES, [simd.splat_f32s(0.0); VECTORS]);
-    for v in 0..VECTORS {
-        vectors[v] = if v + 1 < VECTORS || values.len() == VECTORS * lanes {
-            bytemuck::pod_read_unaligned(bytemuck::cast_slice(&values[v * lanes..][..lanes]))
-        } else {
-            simd.partial_load_f32s(&values[v * lanes..])
-        };
+    if VECTORS == 1 && values.len() < S::F32_LANES {
+        return [simd.partial_load_f32s(values); VECTORS];
     }
-    vectors
+    bytemuck::cast_slice(&values[..VECTORS * S::F32_LANES]).as_chunks().0[0]
 }
 
 /// Undoes [`load`]. It adds 0, which turns `−0` into 0: that sign is all that skipping a zero term can change.
 #[inline(always)]
 fn store<S: Simd, const VECTORS: usize>(simd: S, vectors: [S::f32s; VECTORS], out: &mut [f32]) {
-    let lanes = S::F32_LANES;
+    let zero = simd.splat_f32s(0.0);
+    if VECTORS == 1 && out.len() < S::F32_LANES {
+        return simd.partial_store_f32s(out, simd.add_f32s(vectors[0], zero));
+    }
+    let out: &mut [S::f32s] = bytemuck::cast_slice_mut(&mut out[..VECTORS * S::F32_LANES]);
     for v in 0..VECTORS {
-        let vector = simd.add_f32s(vectors[v], simd.splat_f32s(0.0));
-        if v + 1 < VECTORS || out.len() == VECTORS * lanes {
-            bytemuck::cast_slice_mut(&mut out[v * lanes..][..lanes])[0] = vector;
-        } else {
-            simd.partial_store_f32s(&mut out[v * lanes..], vector);
-        }
+        out[v] = simd.add_f32s(vectors[v], zero);
     }
 }
 
@@ -94,7 +88,7 @@ impl Panel<'_> {
         c: &mut [f32],
         ahead: &mut Ahead,
     ) -> usize {
-        let (down, across) = self.a_strides;
+        let ((down, across), width) = (self.a_strides, if VECTORS == 1 { self.width } else { VECTORS * S::F32_LANES });
         let a = &a[..=(ROWS - 1).saturating_mul(down).saturating_add((self.depth - 1).saturating_mul(across))];
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
         match self.start {
@@ -102,7 +96,7 @@ impl Panel<'_> {
             Start::Row(values) => sums = [load::<S, VECTORS>(simd, values); ROWS],
             Start::Kept => {
                 for i in 0..ROWS {
-                    sums[i] = load::<S, VECTORS>(simd, &c[i * self.stride..][..self.width]);
+                    sums[i] = load::<S, VECTORS>(simd, &c[i * self.stride..][..width]);
                 }
             }
         }
@@ -122,7 +116,7 @@ impl Panel<'_> {
         }
         *ahead = fetching;
         for i in 0..ROWS {
-            store(simd, sums[i], &mut c[i * self.stride..][..self.width]);
+            store(simd, sums[i], &mut c[i * self.stride..][..width]);
         }
         ROWS
     }
