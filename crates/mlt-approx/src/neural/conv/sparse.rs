@@ -30,7 +30,8 @@ pub(super) fn scratch_len(geometry: Geometry) -> usize {
 struct Lists<'a> {
     /// Where the winner's patch starts in the planes of the group, and the bits of its slope.
     entries: &'a mut [[u32; 2]],
-    lens: &'a mut [u32],
+    /// Where each channel's entries end.
+    ends: &'a mut [u32],
     /// The room for each channel.
     capacity: usize,
 }
@@ -41,23 +42,28 @@ impl Lists<'_> {
     fn fill(&mut self, slopes: Slopes, first: usize, rows: usize) {
         let geometry = slopes.geometry;
         let (channels, start) = (geometry.channels, first * geometry.output().size());
-        let pixels = slopes.values[start..].chunks_exact(channels).zip(slopes.winners[start..].chunks_exact(channels));
-        for (channel, end) in self.lens.iter_mut().enumerate() {
+        for (channel, end) in self.ends.iter_mut().enumerate() {
             *end = (channel * self.capacity) as u32;
         }
-        for (tile, (values, winners)) in geometry.tiles(rows).zip(pixels) {
-            let corner = (tile.row * geometry.area() + tile.y * geometry.pitch() + tile.x) as u32;
-            for ((end, slope), winner) in self.lens.iter_mut().zip(values).zip(winners) {
-                // Always written and only sometimes kept, since a branch would be mispredicted half of the time.
-                self.entries[*end as usize] = [corner + winner.to_bits(), slope.to_bits()];
-                *end += u32::from(slope.to_bits() << 1 != 0);
+        // Tiles two apart share no input, so a winner seldom waits for what the one before it has just stored.
+        for parities in [(0, 0), (0, 2), (2, 0), (2, 2)] {
+            let tiles = geometry.tiles(rows).enumerate();
+            for (index, tile) in tiles.filter(|(_, tile)| (tile.y % 4, tile.x % 4) == parities) {
+                let corner = (tile.row * geometry.area() + tile.y * geometry.pitch() + tile.x) as u32;
+                let pixel = start + index * channels..start + (index + 1) * channels;
+                let pairs = slopes.values[pixel.clone()].iter().zip(&slopes.winners[pixel]);
+                for (end, (slope, winner)) in self.ends.iter_mut().zip(pairs) {
+                    // Always written and only sometimes kept, since a branch would be mispredicted half of the time.
+                    self.entries[*end as usize] = [corner + winner.to_bits(), slope.to_bits()];
+                    *end += u32::from(slope.to_bits() << 1 != 0);
+                }
             }
         }
     }
 
     #[inline(always)]
     fn of(&self, channel: usize) -> &[[u32; 2]] {
-        &self.entries[channel * self.capacity..self.lens[channel] as usize]
+        &self.entries[channel * self.capacity..self.ends[channel] as usize]
     }
 }
 
@@ -78,7 +84,7 @@ pub(super) fn backward<S: Simd>(
     let (planes, back_planes) = (arena.zeros::<S>(group * area), arena.take::<S>(group * area));
     let capacity = group * geometry.n_tiles();
     let entries = bytemuck::cast_slice_mut(arena.take::<Scalar>(2 * capacity * channels));
-    let mut lists = Lists { entries, lens: bytemuck::cast_slice_mut(arena.take::<Scalar>(channels)), capacity };
+    let mut lists = Lists { entries, ends: bytemuck::cast_slice_mut(arena.take::<Scalar>(channels)), capacity };
     for first in (0..rows).step_by(group) {
         let rows = group.min(rows - first);
         lists.fill(slopes, first, rows);

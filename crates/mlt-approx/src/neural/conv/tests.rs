@@ -1,10 +1,12 @@
-use mlt_core::{Seed, Shape};
+use std::sync::Arc;
+
+use mlt_core::{Features, Objective, Seed, Shape};
 use pulp::{Arch, WithSimd};
 
 use super::passes::{Convolve, Differentiate, Pack};
 use super::tiles::{Geometry, Outputs, Slopes};
 use super::{Convolution, MaxPool};
-use crate::neural::{Activation, Layer};
+use crate::neural::{Activation, Dense, Frozen, Head, Layer, Net, Risk};
 
 /// Heights, widths, input channels and output channels: odd and thin images, partial vectors, and several chunks.
 const CASES: [[usize; 4]; 12] = [
@@ -212,4 +214,65 @@ fn starting_weights_have_the_variance_of_he() {
     // The relative standard error is √(2 / 18,432), or 1%.
     assert!((variance * 9.0 * 32.0 / 2.0 - 1.0).abs() < 0.04, "{variance}");
     assert_eq!(biases, [0.0; 64]);
+}
+
+fn images(shape: Shape, rows: usize) -> Features<'static> {
+    Features::dense(normals(Seed::from(2), rows * shape.size()), rows, shape.size()).unwrap()
+}
+
+/// Returns a network that takes every path through the kernels, on an image of at least 8 × 8 pixels.
+fn every_path(shape: Shape, activation: Activation) -> Net {
+    // One activation only: sigmoids in a row shrink the first slopes too far for differences in `f32`.
+    let plain = |channels| Convolution::new(channels, Activation::Identity);
+    let layers: Vec<Arc<dyn Layer>> = vec![
+        Arc::new(plain(2)),
+        Arc::new(MaxPool),
+        Arc::new(Convolution::new(8, activation).pooled()),
+        Arc::new(plain(8)),
+        Arc::new(plain(3).pooled()),
+        Arc::new(Dense::new(2, Activation::Identity)),
+    ];
+    Net::new(shape, layers).unwrap()
+}
+
+#[test]
+fn backpropagation_matches_finite_differences() {
+    let shape = Shape { height: 9, width: 10, channels: 2 };
+    let (images, head) = (images(shape, 2), Head::Squared { targets: &[1.0, -1.0, 0.5, 2.0] });
+    for activation in [Activation::Identity, Activation::Relu, Activation::Sigmoid, Activation::Tanh] {
+        let net = every_path(shape, activation);
+        // Biases other than 0 keep the units off the kink.
+        let start = Vec::from_iter(net.initial(Seed::from(1)).into_iter().map(|w| if w == 0.0 { 0.1 } else { w }));
+        let error = Risk::new(&net, &images, head, None, Seed::from(3)).unwrap().gradient_error(&start);
+        // Rounding of about 1e-7 in the loss, over steps of 1/128 or less, and slopes of 1e-2.
+        assert!(error < 5e-3, "{activation:?}: {error}");
+    }
+}
+
+#[test]
+fn pooling_apart_equals_pooling_in_the_same_pass() {
+    let (shape, layer) = (Shape { height: 7, width: 9, channels: 11 }, Convolution::new(21, Activation::Relu));
+    let image = normals(Seed::from(4), shape.size());
+    let outputs = |layers: Vec<Arc<dyn Layer>>| {
+        let net = Net::new(shape, layers).unwrap();
+        let (frozen, mut out) = (Frozen::new(&net, net.initial(Seed::from(1))).unwrap(), vec![0.0; 3 * 4 * 21]);
+        frozen.run(1, &|_, row| row.copy_from_slice(&image), &mut out);
+        out
+    };
+    assert_eq!(outputs(vec![Arc::new(layer), Arc::new(MaxPool)]), outputs(vec![Arc::new(layer.pooled())]));
+}
+
+#[test]
+fn threads_change_no_bit_and_a_step_allocates_nothing() {
+    let shape = Shape::grey(20, 21);
+    let (net, images) = (every_path(shape, Activation::Relu), images(shape, 70));
+    let (start, head) = (net.initial(Seed::from(1)), Head::Softmax { labels: &[1; 70], smoothing: 0.0 });
+    let step = || {
+        let (mut risk, mut gradient) = (Risk::new(&net, &images, head, None, Seed::from(3)).unwrap(), start.clone());
+        let counts = allocation_counter::measure(|| assert!(risk.value_gradient(&start, &mut gradient).is_finite()));
+        (gradient, counts.count_total)
+    };
+    let [alone, shared] =
+        [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(step));
+    assert_eq!(alone, (shared.0, 0));
 }
