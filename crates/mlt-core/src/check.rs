@@ -100,5 +100,6 @@ pub fn scored<P: Predictor + ?Sized>(
     length("columns", model.n_features(), x.n_columns())?;
     length("scores", x.n_rows() * model.n_outputs(), out.len())?;
     score(out);
-    each("score", out, "finite", f64::is_finite).or_else(|overflow| x.check_finite().and(Err(overflow)))
+    let cause = || if model.takes_gaps() { x.check_no_infinity() } else { x.check_finite() };
+    each("score", out, "finite", f64::is_finite).or_else(|overflow| cause().and(Err(overflow)))
 }

@@ -16,8 +16,13 @@ pub trait Predictor: Send + Sync {
     /// Returns the number of scores for each row.
     fn n_outputs(&self) -> usize;
 
+    /// Tells whether NaN stands for a missing value, and so gets finite scores.
+    fn takes_gaps(&self) -> bool {
+        false
+    }
+
     /// Writes the scores of one row, whose shape the caller has checked. It allocates nothing and wakes no thread.
-    /// A feature that is not finite must give a score that is not finite.
+    /// A feature that is not finite must give a score that is not finite, unless it is a [gap](Self::takes_gaps).
     fn score_row(&self, row: Row<'_>, out: &mut [f64]);
 
     /// Writes the scores of all rows, one row after another. A row's scores do not depend on the other rows.
@@ -47,6 +52,11 @@ pub fn class_of(scores: &[f64]) -> u32 {
 pub trait Learner: Send + Sync {
     /// What fitting returns.
     type Model: Predictor;
+
+    /// Tells whether NaN in a feature stands for a missing value, instead of being an error.
+    fn takes_gaps(&self) -> bool {
+        false
+    }
 
     /// Fits a model to all of `data`.
     ///

@@ -4,7 +4,7 @@
 //! - Dense, sparse, strided, column-major, `f32` and selected rows give the same fit.
 //! - One thread and four give the same bits, and so do one row and a batch.
 //! - A weight of 2 is a doubled row and 0 a deleted one, or else weights are refused.
-//! - NaN, infinity, no rows, the other kind of target and a row of another width are errors.
+//! - NaN (unless it takes gaps), infinity, no rows, the other kind of target and a row of another width are errors.
 //! - Cancelling returns a usable model.
 //!
 //! The learner's settings must be fixed, since tuning splits doubled rows and weighted ones differently.
@@ -152,7 +152,7 @@ impl Problem {
     fn check_refusals(self, learner: &impl Learner, model: &dyn Predictor, values: &[f64]) {
         let fit = |data: &Dataset<'_>| learner.fit(data, &Context::default()).map(drop);
         let mut out = vec![0.0; ROWS * model.n_outputs()];
-        for bad in [f64::NAN, f64::INFINITY] {
+        for bad in [f64::NAN, f64::INFINITY].into_iter().skip(learner.takes_gaps().into()) {
             let mut values = values.to_vec();
             values[41 * COLUMNS + 2] = bad;
             for refusal in [fit(&self.data(dense(&values))), model.scores(&dense(&values), &mut out)] {

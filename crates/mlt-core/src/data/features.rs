@@ -299,7 +299,19 @@ impl<'a> Features<'a> {
     /// # Errors
     /// [`Error::NotFinite`] for the first one, with its row in the matrix that was first built.
     pub fn check_finite(&self) -> Result<()> {
-        (0..self.n_rows()).try_for_each(|index| match self.row(index).first_not_finite() {
+        self.refuse(|value| !value.is_finite())
+    }
+
+    /// Looks for an infinity, where NaN is a missing value.
+    ///
+    /// # Errors
+    /// As [`check_finite`](Self::check_finite).
+    pub fn check_no_infinity(&self) -> Result<()> {
+        self.refuse(f64::is_infinite)
+    }
+
+    fn refuse(&self, is_bad: impl Fn(f64) -> bool + Copy) -> Result<()> {
+        (0..self.n_rows()).try_for_each(|index| match self.row(index).first(is_bad) {
             Some((column, value)) => {
                 Err(Error::NotFinite { row: self.stored_row(index) + 1, column: column + 1, value })
             }

@@ -99,9 +99,18 @@ impl Row<'_> {
 
     /// Returns the first column that holds an infinity or NaN, with that value.
     pub fn first_not_finite(&self) -> Option<(usize, f64)> {
+        self.first(|value| !value.is_finite())
+    }
+
+    /// Returns the first stored entry that `is_wanted`, which is expected to be rare.
+    pub fn first(&self, is_wanted: impl Fn(f64) -> bool) -> Option<(usize, f64)> {
+        // The pass without an early exit vectorises; the search runs only if it finds something.
+        let mut any = false;
+        self.for_each(|_, value| any |= is_wanted(value));
+        any.then_some(())?;
         let mut first = None;
         self.for_each(|column, value| {
-            if !value.is_finite() {
+            if is_wanted(value) {
                 first.get_or_insert((column, value));
             }
         });
