@@ -50,6 +50,10 @@ impl Inputs for Feed<'_> {
         self.x.n_rows()
     }
 
+    fn prefetch(&self, row: usize) {
+        self.x.row(row).prefetch();
+    }
+
     fn write(&self, row: usize, draw: Seed, out: &mut [f32]) {
         let Some(shape) = self.moved else { return self.scale(row, out) };
         // Uniform on [−1, 1).

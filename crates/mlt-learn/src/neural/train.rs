@@ -75,7 +75,7 @@ impl Course {
         let epoch_of = |updates: u64| updates.div_ceil(per_epoch).max(1) as usize;
         loop {
             let before = run.updates();
-            let step = run.step()?;
+            let step = net.on_threads(batch, || run.step())?;
             if feed.is_spoilt() {
                 data.features().check_finite()?;
                 return Err(Error::Numerical {
