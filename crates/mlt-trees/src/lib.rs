@@ -1,0 +1,1 @@
+//! Decision trees, forests and boosting, all grown by one histogram grower.

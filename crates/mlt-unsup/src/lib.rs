@@ -1,0 +1,1 @@
+//! Clustering, principal components and exact nearest neighbours.
