@@ -1,1 +1,3 @@
 //! Clustering, principal components and exact nearest neighbours.
+
+mod distance;
