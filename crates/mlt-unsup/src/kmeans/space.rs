@@ -1,0 +1,136 @@
+//! The rows to be clustered, with an origin and a unit in which typical rows fit single precision.
+//!
+//! Both come from medians of a few rows, so outliers move neither. A poor choice costs time and never changes a label.
+
+use mlt_core::parallel::Blocks;
+use mlt_core::simd::vectorized;
+use mlt_core::{Error, Features, Real, Row};
+use mlt_linalg::unit_scale;
+
+use super::centres::{Centres, OVERFLOW, is_scattered, written};
+
+/// The rows that decide the origin and the unit.
+const PROBES: usize = 31;
+
+/// At least one row.
+pub(super) struct Space<'a> {
+    pub x: &'a Features<'a>,
+    pub scales: &'a [f64],
+    pub origin: Vec<f64>,
+    /// The power of two that multiplies every length.
+    pub unit: f64,
+    /// Whether rows are never written out in full.
+    pub scattered: bool,
+    factors: Vec<f64>,
+}
+
+/// Returns at most `most` evenly spaced indices below `n`.
+pub(super) fn spaced(n: usize, most: usize) -> impl ExactSizeIterator<Item = usize> + Clone {
+    (0..n).step_by(n.div_ceil(most))
+}
+
+fn median(values: &mut [f64]) -> f64 {
+    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1 }
+}
+
+impl<'a> Space<'a> {
+    pub fn new(x: &'a Features<'a>, scales: &'a [f64]) -> Self {
+        let (columns, probes) = (x.n_columns(), spaced(x.n_rows(), PROBES));
+        let (scattered, count) = (is_scattered(x.row(0), columns), probes.len());
+        let mut origin = vec![0.0; columns];
+        if !scattered {
+            let mut values = vec![0.0; columns * count];
+            for (at, row) in probes.clone().enumerate() {
+                x.row(row).for_each(|column, value| values[column * count + at] = value);
+            }
+            origin = values.chunks_exact_mut(count).map(median).collect();
+        }
+        let size = |row, origin: &[f64]| {
+            let mut most = 0.0_f64;
+            x.row(row).for_each(|column, value| most = most.max((value - origin[column]).abs() * scales[column]));
+            most
+        };
+        let mut sizes: Vec<_> = probes.map(|row| size(row, &origin)).filter(|&size| size > 0.0).collect();
+        if sizes.is_empty() {
+            sizes.extend((0..x.n_rows()).map(|row| size(row, &origin)).find(|&size| size > 0.0));
+        }
+        let unit = unit_scale(median(&mut sizes));
+        Self { x, scales, origin, unit, scattered, factors: scales.iter().map(|scale| scale * unit).collect() }
+    }
+
+    pub fn n_rows(&self) -> usize {
+        self.x.n_rows()
+    }
+
+    pub fn n_columns(&self) -> usize {
+        self.scales.len()
+    }
+
+    /// Returns the values that a distance reads.
+    pub fn row_work(&self) -> usize {
+        if self.scattered { self.x.entries_per_row() } else { self.n_columns() }
+    }
+
+    /// Explains a distance that is not finite.
+    pub fn fault(&self) -> Error {
+        self.x.check_finite().err().unwrap_or(OVERFLOW)
+    }
+
+    /// Writes a row's scaled offset from the origin to every `STEP`-th place of `out`.
+    #[inline(always)]
+    pub fn write<const STEP: usize>(&self, row: Row<'_>, out: &mut [f32], scratch: &mut Vec<f64>) {
+        match row {
+            Row::Dense(values) => self.offsets::<_, STEP>(values, out),
+            Row::DenseF32(values) => self.offsets::<_, STEP>(values, out),
+            _ => self.offsets::<_, STEP>(written(row, self.n_columns(), scratch), out),
+        }
+    }
+
+    #[inline(always)]
+    fn offsets<T: Real, const STEP: usize>(&self, values: &[T], out: &mut [f32]) {
+        const LANES: usize = 16;
+        let n = values.len();
+        let (origin, factors, out) = (&self.origin[..n], &self.factors[..n], &mut out[..(n - 1) * STEP + 1]);
+        let offset = |x: T, origin: f64, factor: f64| ((x.into() - origin) * factor) as f32;
+        let mut done = 0;
+        if STEP == 1 {
+            let inputs = values.as_chunks::<LANES>().0.iter().zip(origin.as_chunks::<LANES>().0);
+            let outputs = factors.as_chunks::<LANES>().0.iter().zip(out.as_chunks_mut::<LANES>().0);
+            for ((x, origin), (factors, out)) in inputs.zip(outputs) {
+                let mut lanes = [0.0; LANES];
+                for lane in 0..LANES {
+                    lanes[lane] = offset(x[lane], origin[lane], factors[lane]);
+                }
+                *out = lanes;
+            }
+            done = n - n % LANES;
+        }
+        for column in done..n {
+            out[column * STEP] = offset(values[column], origin[column], factors[column]);
+        }
+    }
+
+    /// Returns the square of `unit` times each row's distance to the centre that `label` gives it.
+    pub fn squares(&self, centres: &Centres, unit: f64, label: impl Fn(usize) -> u32 + Sync) -> Vec<f64> {
+        let mut squares = vec![0.0; self.n_rows()];
+        Blocks::new(self.n_rows(), self.row_work()).for_each_mut(&mut squares, 1, |rows, out| {
+            let mut scratch = Vec::new();
+            vectorized(
+                #[inline(always)]
+                || {
+                    for (row, out) in rows.zip(out) {
+                        *out = centres.square_to(label(row) as usize, self.x.row(row), unit, &mut scratch);
+                    }
+                },
+            );
+        });
+        squares
+    }
+
+    /// Returns the given rows as centres.
+    pub fn centres_at(&self, rows: &[usize]) -> Centres {
+        let mut values = vec![0.0; rows.len() * self.n_columns()];
+        values.chunks_exact_mut(self.n_columns()).zip(rows).for_each(|(out, &row)| self.x.row(row).write(out));
+        Centres::unchecked(values, self.scales.to_vec())
+    }
+}
