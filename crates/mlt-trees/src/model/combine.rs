@@ -80,12 +80,12 @@ impl Combine {
         }
     }
 
-    /// Turns the sums of one row over `trees` into scores.
+    /// Turns the sums of one row over `trees`, whose numbers were multiplied by `scale`, into scores.
     #[inline]
-    pub(super) fn finish(&self, trees: usize, sums: &mut [f64]) {
+    pub(super) fn finish(&self, trees: usize, scale: f64, sums: &mut [f64]) {
         let total = trees as f64;
         match (self, self.classes()) {
-            (Self::Mean, _) => sums[0] /= total * self.scale(trees),
+            (Self::Mean, _) => sums[0] /= total * scale,
             (_, None) => {}
             (_, Some(classes)) => {
                 let extra = total * SPREAD / (1.0 - SPREAD) / classes as f64;

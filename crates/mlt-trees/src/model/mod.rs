@@ -7,6 +7,8 @@ mod keys;
 mod packed;
 mod parts;
 mod predict;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod walk;
 

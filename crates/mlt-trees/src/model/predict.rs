@@ -49,13 +49,13 @@ impl Ensemble {
 
     #[inline]
     fn finish(&self, is_finite: bool, sums: &mut [f64]) {
-        if is_finite { self.combine.finish(self.trees.len(), sums) } else { sums.fill(f64::NAN) }
+        if is_finite { self.combine.finish(self.trees.len(), self.scale, sums) } else { sums.fill(f64::NAN) }
     }
 
     /// Adds the leaves of all trees for the keys of one row.
     fn add_row<const SETS: bool>(&self, keys: &[u64], sums: &mut [f64]) {
         for trees in self.trees.chunks(LANES) {
-            let leaves = walk::leaves::<1, SETS>(|lane| &trees[lane.min(trees.len() - 1)], self.cells, keys);
+            let leaves = walk::leaves::<1, SETS>(|lane| &trees[lane.min(trees.len() - 1)], self.cells, [keys; LANES]);
             trees.iter().zip(leaves).for_each(|(tree, leaf)| self.add(tree, leaf, sums));
         }
     }
@@ -85,7 +85,7 @@ impl Ensemble {
             }
             for tree in &self.trees {
                 for (keys, out) in keys.chunks(group).zip(out.chunks_mut(LANES * outputs)) {
-                    let leaves = walk::leaves::<LANES, SETS>(|_| tree, self.cells, keys);
+                    let leaves = walk::leaves::<LANES, SETS>(|_| tree, self.cells, [keys; LANES]);
                     if let (Some(_), 1, Some(sums)) = (tree.output, outputs, out.first_chunk_mut::<LANES>()) {
                         sums.iter_mut()
                             .zip(leaves)
@@ -108,6 +108,44 @@ impl Ensemble {
             self.add_row::<false>(&keys, sums);
             self.writer().scatter(row, &mut keys, |_| 0.0);
             self.finish(row.first(f64::is_infinite).is_none(), sums);
+        }
+    }
+
+    /// Scores each of `rows` by those trees of which `counts(tree, row)` holds, or with NaN if there are none.
+    pub(crate) fn score_among(
+        &self,
+        x: &Features<'_>,
+        rows: Range<usize>,
+        counts: impl Fn(usize, usize) -> bool,
+        out: &mut [f64],
+    ) {
+        let (outputs, mut voters, mut listed) = (self.n_outputs(), vec![0; rows.len()], vec![0; rows.len()]);
+        out.chunks_exact_mut(outputs).for_each(|sums| self.combine.start(sums));
+        let slots = keys::slots(self.cells);
+        let has_keys = slots <= STACK_KEYS[1] && !rows.is_empty() && self.writes_keys(x.row(rows.start));
+        let mut keys = vec![0; if has_keys { rows.len() * slots } else { 0 }];
+        for (row, keys) in rows.clone().zip(keys.chunks_exact_mut(slots)) {
+            self.writer().write::<1>(x.row(row), 0, keys);
+        }
+        for (index, tree) in self.trees.iter().enumerate() {
+            let mut count = 0;
+            for (at, row) in rows.clone().enumerate() {
+                listed[count] = at;
+                count += usize::from(counts(index, row));
+            }
+            for group in listed[..count].chunks(LANES) {
+                let keys_of = |lane: usize| &keys[group[lane.min(group.len() - 1)] * slots..][..slots];
+                let leaves =
+                    has_keys.then(|| walk::leaves::<1, true>(|_| tree, self.cells, std::array::from_fn(keys_of)));
+                for (lane, &at) in group.iter().enumerate() {
+                    let leaf = leaves.map_or_else(|| walk::leaf(tree, x.row(rows.start + at)), |leaves| leaves[lane]);
+                    self.add(tree, leaf, &mut out[at * outputs..][..outputs]);
+                    voters[at] += 1;
+                }
+            }
+        }
+        for (sums, voters) in out.chunks_exact_mut(outputs).zip(voters) {
+            if voters > 0 { self.combine.finish(voters, self.scale, sums) } else { sums.fill(f64::NAN) }
         }
     }
 

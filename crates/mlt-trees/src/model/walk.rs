@@ -12,8 +12,8 @@ use super::{Cells, keys};
 /// The walks that are interleaved. More would not fit the registers.
 pub(super) const LANES: usize = 8;
 
-/// Returns the leaf that each lane reaches in its tree. With `ROWS` = 1 all lanes read the same keys; with `ROWS` =
-/// [`LANES`] each reads its own. `SETS` says whether a tree may split on levels.
+/// Returns the leaf that each lane reaches in its tree. Its keys are of one row, or of `ROWS` interleaved ones, of
+/// which it reads its own. `SETS` says whether a tree may split on levels.
 ///
 /// The trees must have been packed for `cells`, and be given with `SETS` if they split on levels; an
 /// [`Ensemble`](super::Ensemble) keeps both facts with them.
@@ -25,9 +25,10 @@ pub(super) const LANES: usize = 8;
 pub(super) fn leaves<'a, const ROWS: usize, const SETS: bool>(
     tree_of: impl Fn(usize) -> &'a Packed,
     cells: Cells,
-    keys: &[u64],
+    keys: [&[u64]; LANES],
 ) -> [&'a Step; LANES] {
-    assert!(keys.len() / ROWS >= keys::slots(cells) && keys[..ROWS] == [0; ROWS], "the keys do not fit the trees");
+    let fits = |lane: usize| keys[lane].len() / ROWS >= keys::slots(cells) && keys[lane][lane % ROWS] == 0;
+    assert!((0..LANES).all(fits), "the keys do not fit the trees");
     let mut at: [*const Step; LANES] = std::array::from_fn(|lane| tree_of(lane).steps.as_ptr());
     loop {
         let mut jumps = 0;
@@ -38,7 +39,7 @@ pub(super) fn leaves<'a, const ROWS: usize, const SETS: bool>(
             unsafe {
                 let step = &**at;
                 let slot = if SETS { step.slot & SLOT } else { step.slot };
-                let key = *keys.get_unchecked(slot as usize * ROWS + lane % ROWS);
+                let key = *keys[lane].get_unchecked(slot as usize * ROWS + lane % ROWS);
                 let goes_right = if !SETS {
                     key > step.bits
                 } else if step.slot & LISTED != 0 {
