@@ -2,7 +2,7 @@
 
     python predict.py [WORKLOAD...] [--mlt PATH] [--serve PATH] [--seed S] [--json]
 
-Each side turns rows in memory into classes with a model of the same size: all 10,000 test rows
+Each side turns rows in memory into classes with a model of the same size: all the test rows
 in one call, and one row a call. mlt's side is benches/serve.rs. Each peer runs in a process of
 its own, at the best of its chunk sizes and thread counts. The exit status is 1 if mlt's classes
 are inaccurate, or if it misses a goal against the fastest peer.
@@ -27,7 +27,7 @@ import numpy as np
 
 from peers import RUNS, THREADS, Data
 from race import TORCH, Mlt
-from workloads import materialise
+from workloads import Array, materialise
 
 PATIENCE = 0.5  # seconds for which a call is repeated; serve.rs does likewise
 SINGLE_ROWS = 500
@@ -76,6 +76,22 @@ def torch_network(channels: tuple[int, ...], hidden: tuple[int, ...], frozen: bo
         return {"batch": batch, "row": min(seconds(singles, threads) for threads in (1, THREADS)) / len(singles)}
 
 
+def lightgbm_trees(data: Data) -> Times:
+    """The booster is called directly, without the checks of its scikit-learn wrapper."""
+    import lightgbm
+
+    settings = {"objective": "binary", "num_leaves": 31, "learning_rate": 0.1, "verbose": -1}
+    booster = lightgbm.train(settings, lightgbm.Dataset(data.x, data.y > 0), num_boost_round=100)
+    x = data.load("X_test")
+
+    def seconds(parts: list[Array], threads: int) -> float:
+        return fastest(lambda: [np.greater(booster.predict(p, raw_score=True, num_threads=threads), 0) for p in parts])
+
+    singles = np.split(x[:SINGLE_ROWS], SINGLE_ROWS)
+    row = min(seconds(singles, threads) for threads in (1, THREADS)) / SINGLE_ROWS
+    return {"batch": seconds([x], THREADS), "row": row}
+
+
 @dataclass(frozen=True)
 class Workload:
     """A model for mlt to fit, and peers that each time one of the same size."""
@@ -98,6 +114,13 @@ def network(options: str, channels: tuple[int, ...] = (), hidden: tuple[int, ...
 WORKLOADS = {
     "mlp": network("--model mlp --hidden 256,128", hidden=(256, 128)),
     "cnn": network("--model cnn --image 28,28 --channels 16,32", channels=(16, 32)),
+    "boosting": Workload(
+        "tabular",
+        "--model boost --trees 100 --leaves 31 --rate 0.1",
+        {"lightgbm": lightgbm_trees},
+        {"batch": 2, "row": 10},
+        most_error=0.25,
+    ),
 }
 
 

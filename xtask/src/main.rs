@@ -19,6 +19,7 @@ Usage: cargo xtask COMMAND
   bench [FILTER]           run the criterion benchmarks whose names match
   bench --peers [ARGS...]  race the mlt command against other libraries; ARGS go to benches/peers/race.py
   bench --predict [ARGS]   race the library's predictions; ARGS go to benches/peers/predict.py
+  bench --forest [ARGS]    race the command's forest against scikit-learn's; ARGS go to benches/peers/forest.py
   images [DATA] [ROUTE]    certify image classifiers, which takes up to half an hour for each data set;
                            DATA is mnist or fashion, and ROUTE is held-out, pac-bayes or compression";
 
@@ -33,6 +34,7 @@ fn main() -> Result<()> {
         ["layers"] => layers::check(&workspace)?,
         ["snapshots"] => cmd!(sh, "cargo test --workspace --no-fail-fast").env("INSTA_UPDATE", "always").run()?,
         ["bench", "--peers", rest @ ..] => peers::race(&sh, &workspace, rest)?,
+        ["bench", "--forest", rest @ ..] => peers::race_forests(&sh, &workspace, rest)?,
         ["bench", "--predict", rest @ ..] => peers::race_predictions(&sh, &workspace, rest)?,
         ["bench", rest @ ..] => cmd!(sh, "cargo bench --package mlt-benches -- {rest...}").run()?,
         ["images", rest @ ..] => images::run(&sh, &workspace, rest)?,

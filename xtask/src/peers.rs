@@ -22,6 +22,11 @@ const WORKLOADS: &[&str] = &[
     "lasso",
     "kernel-svm",
     "kernel-ridge",
+    "kmeans",
+    "kmeans-fashion",
+    "pca",
+    "knn",
+    "boosting",
     "mlp",
     "cnn",
     "chebyshev-runge",
@@ -44,6 +49,12 @@ pub fn race_predictions(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Resu
     cmd!(sh, "cargo build --release --bin mlt --example serve").run()?;
     let [binary, serve] = ["mlt", "examples/serve"].map(|program| crate::released(workspace, program));
     Ok(cmd!(sh, "{python} -B benches/peers/predict.py --mlt {binary} --serve {serve} {args...}").run()?)
+}
+
+/// Installs the peers if needed, builds the binary, and runs `forest.py` with `args`.
+pub fn race_forests(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Result<()> {
+    let (python, binary) = (python(sh)?, crate::release_binary(sh, workspace)?);
+    Ok(cmd!(sh, "{python} -B benches/peers/forest.py --mlt {binary} {args...}").run()?)
 }
 
 /// Returns the Python that has the peers, after installing them if needed.
