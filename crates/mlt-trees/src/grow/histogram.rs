@@ -103,9 +103,9 @@ pub(super) fn add<C: Criterion>(
 #[inline(always)]
 pub(super) fn add_zeros(sparse: &Sparse, column: usize, sums: &mut [i64], total: &[i64]) {
     let zero = usize::from(sparse.zeros[column]) * total.len();
-    for (lane, total) in total.iter().enumerate() {
+    for (lane, whole) in total.iter().enumerate() {
         sums[zero + lane] = 0;
-        sums[zero + lane] = total - sums[lane..].iter().step_by(total.len()).sum::<i64>();
+        sums[zero + lane] = whole - sums[lane..].iter().step_by(total.len()).sum::<i64>();
     }
 }
 

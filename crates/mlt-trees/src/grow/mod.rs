@@ -26,7 +26,7 @@ use mlt_core::Seed;
 
 pub(crate) use criterion::{Criterion, Gini, Squared, Units, power_of_two, row_weight};
 pub(crate) use newton::Newton;
-pub(crate) use partition::Partitioner;
+pub(crate) use partition::{Partitioner, set_aside};
 pub(crate) use tree::{CodeSet, Grown, GrownNode, Rule, Split};
 
 use crate::bins::{Binned, Codes};

@@ -35,7 +35,7 @@ impl Newton<'_> {
 
     /// Undoes [`pack`](Self::pack), also for a sum.
     #[inline(always)]
-    pub(super) fn unpack(sum: i64) -> (i32, i32) {
+    pub(crate) fn unpack(sum: i64) -> (i32, i32) {
         ((sum >> 32) as i32, sum as i32)
     }
 

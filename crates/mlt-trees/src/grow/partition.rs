@@ -117,3 +117,12 @@ fn sift(rows: &mut [u32], spare: &mut [u32], is_left: impl Fn(u32) -> bool) -> u
     }
     left
 }
+
+/// Moves the `rows` that are not `kept` to the end of `others`.
+pub(crate) fn set_aside(rows: &mut Vec<u32>, others: &mut Vec<u32>, kept: impl Fn(u32) -> bool) {
+    let before = others.len();
+    others.resize(before + rows.len(), 0);
+    let count = sift(rows, &mut others[before..], kept);
+    others.truncate(before + rows.len() - count);
+    rows.truncate(count);
+}
