@@ -19,16 +19,18 @@
 //!
 //! One level down, [`Linear`], [`Polynomial`], [`KernelMachine`] and [`Neural`] are [`Learner`]s on a [`Dataset`], and
 //! [`certify::HeldOut`] certifies any learner, including your own. [`audit`] certifies predictions that something else made.
-//! [`conformance`] holds the checks that every learner passes.
+//! [`explore`] finds clusters and principal components. [`conformance`] holds the checks that every learner passes.
 
 pub mod audit;
 pub mod certify;
 pub mod compression;
 pub mod conformance;
 mod error;
+pub mod explore;
 mod kernel;
 mod linear;
 mod model;
+mod neighbours;
 mod neural;
 mod polynomial;
 pub mod posterior;
@@ -43,6 +45,7 @@ pub use linear::{Linear, LinearModel, Novikoff};
 pub use mlt_core::{Context, Dataset, Delta, Features, Fit, Learner, Predictor, Shape};
 pub use model::{Coefficients, Coverage, Model, Optimisation, Prediction, Predictions, RowCounts, RowPredictor};
 pub use model::{KernelSettings, Settings, Summary, Support, Term, Value};
+pub use neighbours::{NeighbourModel, Neighbours};
 pub use neural::{NetworkSettings, Neural, NeuralModel};
 pub use polynomial::{Polynomial, PolynomialModel};
 pub use prepare::roles::{LeftOut, Role};

@@ -1,3 +1,12 @@
 //! Clustering, principal components and exact nearest neighbours.
 
 mod distance;
+mod neighbours;
+mod kmeans;
+mod kmodes;
+mod pca;
+
+pub use kmeans::{Centres, Clusters, KMeans};
+pub use kmodes::{KModes, Modes};
+pub use neighbours::{Index, Neighbour};
+pub use pca::{Components, Pca, Spread};
