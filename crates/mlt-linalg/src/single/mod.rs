@@ -4,6 +4,7 @@
 //! depend neither on the other rows and columns, nor on where the inner index is cut between calls.
 
 mod product;
+mod sparse;
 #[cfg(test)]
 mod tests;
 mod tile;

@@ -2,7 +2,8 @@
 
 use pulp::{Simd, WithSimd};
 
-use super::tile::{Panel, load, one_row};
+use super::sparse::{self, one_row};
+use super::tile::{Panel, load};
 use crate::kernel::dispatch;
 use crate::kernel::lanes::Ahead;
 
@@ -113,7 +114,8 @@ impl Job<'_> {
     #[inline(always)]
     fn by_panels<S: Simd>(mut self, simd: S) {
         let Multiply { b, depth, columns, .. } = self.product;
-        let size = depth.div_ceil(depth.div_ceil(DEPTH));
+        let is_sparse = columns >= sparse::VECTORS * S::F32_LANES && sparse::pays(&self.product);
+        let size = if is_sparse { sparse::DEPTH } else { depth.div_ceil(depth.div_ceil(DEPTH)) };
         for first in (0..depth).step_by(size) {
             let end = depth.min(first + size);
             let mut ahead = Ahead::over(&b[end * columns..depth.min(end + size) * columns]);
@@ -121,6 +123,9 @@ impl Job<'_> {
             while column < columns {
                 let corner = (first, column);
                 column += match (columns - column) / S::F32_LANES {
+                    sparse::VECTORS.. if is_sparse => {
+                        self.panel::<S, { sparse::VECTORS }>(simd, corner, end - first, &mut ahead)
+                    }
                     4.. if S::REGISTER_COUNT >= 32 => self.panel::<S, 4>(simd, corner, end - first, &mut ahead),
                     2.. => self.panel::<S, 2>(simd, corner, end - first, &mut ahead),
                     _ => self.panel::<S, 1>(simd, corner, end - first, &mut ahead),
@@ -140,8 +145,8 @@ impl Job<'_> {
     ) -> usize {
         let Multiply { a, a_strides, b, rows, columns, .. } = self.product;
         let padded = VECTORS * S::F32_LANES;
-        let (width, packed) = (padded.min(columns - column), &mut self.scratch[..depth * padded]);
-        for (k, packed) in packed.chunks_exact_mut(padded).enumerate() {
+        let (width, packed) = (padded.min(columns - column), &mut self.scratch[..Multiply::SCRATCH]);
+        for (k, packed) in packed[..depth * padded].chunks_exact_mut(padded).enumerate() {
             let vectors = load::<S, VECTORS>(simd, &b[(first + k) * columns + column..][..width]);
             bytemuck::cast_slice_mut(packed).as_chunks_mut().0[0] = vectors;
         }
@@ -151,6 +156,10 @@ impl Job<'_> {
             start => start,
         };
         let panel = Panel { a_strides, packed, depth, width, stride: columns, start };
+        if VECTORS == sparse::VECTORS {
+            panel.skipping(simd, rows, &a[first * a_strides.1..], &mut self.c[column..], ahead);
+            return width;
+        }
         let mut row = 0;
         while row < rows {
             let (a, c) = (&a[row * a_strides.0 + first * a_strides.1..], &mut self.c[row * columns + column..]);

@@ -2,7 +2,7 @@ use mlt_core::Seed;
 use pulp::Simd;
 
 use super::product::Job;
-use super::{Multiply, Start, transpose};
+use super::{Multiply, Start, sparse, transpose};
 
 /// Returns values of which about half are 0.
 fn values(len: usize, seed: u64) -> Vec<f32> {
@@ -31,6 +31,40 @@ fn products_equal_plain_chains(simd: impl Simd, step: fn(f32, f32, f32) -> f32) 
             }
         }
     }
+    skipping_changes_no_bit(simd);
+}
+
+/// Compares with products of one row each, which [`products_equal_plain_chains`] vouches for.
+fn skipping_changes_no_bit(simd: impl Simd) {
+    let (rows, depth, columns) = (37, 150, 275);
+    let (b, old, scratch) = (values(depth * columns, 2), values(rows * columns, 3), &mut [f32::NAN; Multiply::SCRATCH]);
+    // Rows are unrelated, or in threes with the same zeros; the first is all zeros, and the last holds a NaN.
+    for alike in [1, 3] {
+        let (all, kept) = (values(rows * depth, 4), values(rows * depth, 5));
+        let is_kept = |at: usize| at >= depth && kept[at / depth / alike * depth + at % depth].abs() > 0.3;
+        let mut a: Vec<f32> = (0..rows * depth).map(|at| if is_kept(at) { all[at] + 0.25 } else { -0.0 }).collect();
+        a[rows * depth - 1] = f32::NAN;
+        let (mut turned, mut expected) = (a.clone(), old.clone());
+        transpose(&a, depth, (rows, depth), &mut turned, rows);
+        for (a, c) in a.chunks(depth).zip(expected.chunks_mut(columns)) {
+            let product = Multiply { a, a_strides: (depth, 1), b: &b, rows: 1, depth, columns };
+            simd.vectorize(Job { product, start: Start::Kept, c, scratch });
+        }
+        assert!(expected[(rows - 1) * columns..].iter().all(|entry| entry.is_nan()));
+        for (a, a_strides) in [(&a, (depth, 1)), (&turned, (1, rows))] {
+            let (product, mut c) = (Multiply { a, a_strides, b: &b, rows, depth, columns }, old.clone());
+            assert!(sparse::pays(&product) || cfg!(not(target_arch = "x86_64")));
+            simd.vectorize(Job { product, start: Start::Kept, c: &mut c, scratch });
+            assert!(c.iter().zip(&expected).all(|(c, e)| c.to_bits() == e.to_bits() || c.is_nan() && e.is_nan()));
+        }
+    }
+}
+
+#[test]
+fn zeros_are_skipped_only_where_there_are_many() {
+    let pays = |a| sparse::pays(&Multiply { a, a_strides: (128, 1), b: &[], rows: 64, depth: 128, columns: 0 });
+    let [few, many] = [1, 7].map(|zeros| (0..64 * 128).map(|at| f32::from(at % 8 >= zeros)).collect::<Vec<_>>());
+    assert!(!pays(&few) && pays(&many));
 }
 
 #[test]

@@ -18,7 +18,7 @@ pub(super) fn load<S: Simd, const VECTORS: usize>(simd: S, values: &[f32]) -> [S
 
 /// Undoes [`load`]. It adds 0, which turns `−0` into 0: that sign is all that skipping a zero term can change.
 #[inline(always)]
-fn store<S: Simd, const VECTORS: usize>(simd: S, vectors: [S::f32s; VECTORS], out: &mut [f32]) {
+pub(super) fn store<S: Simd, const VECTORS: usize>(simd: S, vectors: [S::f32s; VECTORS], out: &mut [f32]) {
     let zero = simd.splat_f32s(0.0);
     if VECTORS == 1 && out.len() < S::F32_LANES {
         return simd.partial_store_f32s(out, simd.add_f32s(vectors[0], zero));
@@ -29,45 +29,10 @@ fn store<S: Simd, const VECTORS: usize>(simd: S, vectors: [S::f32s; VECTORS], ou
     }
 }
 
-/// Returns a bit for each of at most 64 `values` that is not 0. A branch on each would often be mispredicted.
-#[inline(always)]
-fn nonzero(values: &[f32]) -> u64 {
-    let mut bits = 0;
-    for (k, &value) in values.iter().enumerate() {
-        bits |= u64::from(value != 0.0).wrapping_shl(k as u32);
-    }
-    bits
-}
-
-/// Adds `a·B` to the start of `c`, and returns the columns done. It is bound by reading `B`, so zeros are skipped.
-#[inline(always)]
-pub(super) fn one_row<S: Simd, const VECTORS: usize>(
-    simd: S,
-    a: &[f32],
-    b: &[f32],
-    stride: usize,
-    c: &mut [f32],
-) -> usize {
-    let width = if VECTORS == 1 { c.len().min(S::F32_LANES) } else { VECTORS * S::F32_LANES };
-    let mut sums = load::<S, VECTORS>(simd, &c[..width]);
-    for (chunk, a) in a.chunks(64).enumerate() {
-        let mut left = nonzero(a);
-        while left != 0 {
-            let k = left.trailing_zeros() as usize;
-            left &= left - 1;
-            let (a, b) = (simd.splat_f32s(a[k]), load::<S, VECTORS>(simd, &b[(chunk * 64 + k) * stride..][..width]));
-            for v in 0..VECTORS {
-                sums[v] = simd.mul_add_e_f32s(a, b[v], sums[v]);
-            }
-        }
-    }
-    store(simd, sums, &mut c[..width]);
-    width
-}
-
 /// Some rows and columns of `B`, copied side by side.
 pub(super) struct Panel<'a> {
     pub a_strides: (usize, usize),
+    /// The copy, and whatever follows it in the scratch.
     pub packed: &'a [f32],
     pub depth: usize,
     /// The columns, without padding.
@@ -78,18 +43,20 @@ pub(super) struct Panel<'a> {
 }
 
 impl Panel<'_> {
-    /// Does the first `ROWS` rows of `a` and `c`, and returns `ROWS`.
+    /// Returns the width, as a constant where it is one.
     #[inline(always)]
-    #[allow(unsafe_code, reason = "a bounds check on each load would halve the speed")]
-    pub(super) fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    fn known_width<S: Simd, const VECTORS: usize>(&self) -> usize {
+        if VECTORS == 1 { self.width } else { VECTORS * S::F32_LANES }
+    }
+
+    /// Returns what the sums of the first `ROWS` rows of `c` start from.
+    #[inline(always)]
+    pub(super) fn begin<S: Simd, const ROWS: usize, const VECTORS: usize>(
         &self,
         simd: S,
-        a: &[f32],
-        c: &mut [f32],
-        ahead: &mut Ahead,
-    ) -> usize {
-        let ((down, across), width) = (self.a_strides, if VECTORS == 1 { self.width } else { VECTORS * S::F32_LANES });
-        let a = &a[..=(ROWS - 1).saturating_mul(down).saturating_add((self.depth - 1).saturating_mul(across))];
+        c: &[f32],
+    ) -> [[S::f32s; VECTORS]; ROWS] {
+        let width = self.known_width::<S, VECTORS>();
         let mut sums = [[simd.splat_f32s(0.0); VECTORS]; ROWS];
         match self.start {
             Start::Zero => {}
@@ -100,6 +67,36 @@ impl Panel<'_> {
                 }
             }
         }
+        sums
+    }
+
+    /// Writes the sums into the first `ROWS` rows of `c`.
+    #[inline(always)]
+    pub(super) fn finish<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        sums: [[S::f32s; VECTORS]; ROWS],
+        c: &mut [f32],
+    ) {
+        let width = self.known_width::<S, VECTORS>();
+        for i in 0..ROWS {
+            store(simd, sums[i], &mut c[i * self.stride..][..width]);
+        }
+    }
+
+    /// Does the first `ROWS` rows of `a` and `c`, and returns `ROWS`.
+    #[inline(always)]
+    #[allow(unsafe_code, reason = "a bounds check on each load would halve the speed")]
+    pub(super) fn tile<S: Simd, const ROWS: usize, const VECTORS: usize>(
+        &self,
+        simd: S,
+        a: &[f32],
+        c: &mut [f32],
+        ahead: &mut Ahead,
+    ) -> usize {
+        let (down, across) = self.a_strides;
+        let a = &a[..=(ROWS - 1).saturating_mul(down).saturating_add((self.depth - 1).saturating_mul(across))];
+        let mut sums = self.begin::<S, ROWS, VECTORS>(simd, c);
         let mut fetching = *ahead;
         let (mut column, (packed, _)) =
             (a.as_ptr(), bytemuck::cast_slice::<_, S::f32s>(self.packed).as_chunks::<VECTORS>());
@@ -115,9 +112,7 @@ impl Panel<'_> {
             column = column.wrapping_add(across);
         }
         *ahead = fetching;
-        for i in 0..ROWS {
-            store(simd, sums[i], &mut c[i * self.stride..][..width]);
-        }
+        self.finish(simd, sums, c);
         ROWS
     }
 }
