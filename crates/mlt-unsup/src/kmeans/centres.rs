@@ -51,18 +51,16 @@ pub(super) struct Closest {
 }
 
 impl Closest {
-    /// Finds the first of the least of `squares`. NaN never wins.
+    pub const NOTHING: Self = Self { centre: 0, first: f64::INFINITY, second: f64::INFINITY };
+
+    /// Takes one more centre into account. Neither a tie nor NaN wins.
     #[inline(always)]
-    pub fn among(squares: impl Iterator<Item = (usize, f64)>) -> Self {
-        let mut found = Self { centre: 0, first: f64::INFINITY, second: f64::INFINITY };
-        for (centre, square) in squares {
-            if square < found.first {
-                found = Self { centre: centre as u32, first: square, second: found.first };
-            } else if square < found.second {
-                found.second = square;
-            }
+    pub fn offer(&mut self, centre: usize, square: f64) {
+        if square < self.first {
+            *self = Self { centre: centre as u32, first: square, second: self.first };
+        } else if square < self.second {
+            self.second = square;
         }
-        found
     }
 
     /// Turns squares in `unit` into distances. A square that overflowed still bounds the second from below.
@@ -175,10 +173,11 @@ impl Centres {
             let found = vectorized(
                 #[inline(always)]
                 || {
-                    Closest::among(candidates.clone().map(
-                        #[inline(always)]
-                        |index| (index, square(row, self.centre(index), &self.scales, unit)),
-                    ))
+                    let mut found = Closest::NOTHING;
+                    for index in candidates.clone() {
+                        found.offer(index, square(row, self.centre(index), &self.scales, unit));
+                    }
+                    found
                 },
             );
             if unit != 1.0 || (TINY..f64::INFINITY).contains(&found.first) {

@@ -53,7 +53,8 @@ impl Table {
 
     pub fn closest(&self, centres: &Centres, row: Row<'_>, scratch: &mut Vec<f64>) -> Closest {
         self.squares(centres.scales(), row, scratch);
-        let found = Closest::among(scratch.iter().copied().enumerate());
+        let mut found = Closest::NOTHING;
+        scratch.iter().enumerate().for_each(|(index, &square)| found.offer(index, square));
         if self.is_accurate(found.centre as usize, found.first) {
             return found.rooted(self.unit);
         }

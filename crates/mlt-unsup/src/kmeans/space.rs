@@ -29,6 +29,12 @@ pub(super) fn spaced(n: usize, most: usize) -> impl ExactSizeIterator<Item = usi
     (0..n).step_by(n.div_ceil(most))
 }
 
+/// Stops the compiler from vectorising, with gathers, a loop whose body is already one vector.
+#[inline(always)]
+pub(super) fn keep_lanes() {
+    std::hint::black_box(());
+}
+
 fn median(values: &mut [f64]) -> f64 {
     if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1 }
 }
@@ -102,6 +108,7 @@ impl<'a> Space<'a> {
                     lanes[lane] = offset(x[lane], origin[lane], factors[lane]);
                 }
                 *out = lanes;
+                keep_lanes();
             }
             done = n - n % LANES;
         }

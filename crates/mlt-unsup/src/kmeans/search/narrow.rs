@@ -41,15 +41,16 @@ impl WithSimd for Job<'_, '_> {
         let (columns, row) = (space.n_columns(), |at: u32| space.x.row(first + at as usize));
         let (mut by_row, mut by_column) = (Buffer::zeros(BATCH * stride), Buffer::zeros(BATCH * stride));
         let mut found = Found { norm: [0.0; BATCH], first: [0.0; BATCH], second: [0.0; BATCH], slot: [0; BATCH] };
+        let share = BATCH.div_ceil(screen.norms.len() / TILE);
         for (number, batch) in open.chunks(BATCH).enumerate() {
-            let next = open.get((number + 1) * BATCH..).unwrap_or_default();
+            // The next batch is fetched while this one is scored.
+            let next = open.chunks(BATCH).nth(number + 1).filter(|_| columns >= LANES).unwrap_or_default();
+            let mut shares = next.chunks(share);
+            let fetch = || shares.next().unwrap_or_default().iter().for_each(|&at| row(at).prefetch());
             for (lane, &at) in batch.iter().enumerate() {
                 if columns < LANES {
                     space.write::<BATCH>(row(at), &mut by_column[lane..], &mut part.scratch);
                 } else {
-                    if let Some(&later) = next.get(lane) {
-                        row(later).prefetch();
-                    }
                     space.write::<1>(row(at), &mut by_row[lane * stride..], &mut part.scratch);
                 }
             }
@@ -57,9 +58,9 @@ impl WithSimd for Job<'_, '_> {
                 transpose(&by_row, stride, (BATCH, stride), &mut by_column, BATCH);
             }
             if S::REGISTER_COUNT >= 32 {
-                scan::<S, 4>(simd, screen, &by_column[..columns * BATCH], &mut found);
+                scan::<S, 4>(simd, screen, &by_column[..columns * BATCH], &mut found, fetch);
             } else {
-                scan::<S, 2>(simd, screen, &by_column[..columns * BATCH], &mut found);
+                scan::<S, 2>(simd, screen, &by_column[..columns * BATCH], &mut found, fetch);
             }
             let (mut uppers, mut lowers) = ([0.0; BATCH], [0.0; BATCH]);
             for lane in 0..BATCH {
@@ -83,7 +84,13 @@ impl WithSimd for Job<'_, '_> {
 
 /// Scores a batch against every centre, `VECTORS` vectors of rows at a time.
 #[inline(always)]
-fn scan<S: Simd, const VECTORS: usize>(simd: S, screen: &Screen<'_>, by_column: &[f32], found: &mut Found) {
+fn scan<S: Simd, const VECTORS: usize>(
+    simd: S,
+    screen: &Screen<'_>,
+    by_column: &[f32],
+    found: &mut Found,
+    mut fetch: impl FnMut(),
+) {
     let (columns, across) = (by_column.len() / BATCH, BATCH / S::F32_LANES / VECTORS);
     let (vectors, _) = bytemuck::cast_slice::<_, S::f32s>(by_column).as_chunks::<VECTORS>();
     for strip in 0..across {
@@ -93,10 +100,17 @@ fn scan<S: Simd, const VECTORS: usize>(simd: S, screen: &Screen<'_>, by_column: 
                 norm[v] = simd.mul_add_e_f32s(rows[strip][v], rows[strip][v], norm[v]);
             }
         }
-        let mut first = [simd.splat_f32s(f32::MAX); VECTORS];
-        let (mut second, mut slot) = (first, [simd.splat_u32s(0); VECTORS]);
+        bytemuck::cast_slice_mut(&mut found.norm).as_chunks_mut().0[strip] = norm;
+        let first: &mut [S::f32s; VECTORS] = &mut bytemuck::cast_slice_mut(&mut found.first).as_chunks_mut().0[strip];
+        let second: &mut [S::f32s; VECTORS] = &mut bytemuck::cast_slice_mut(&mut found.second).as_chunks_mut().0[strip];
+        let slot: &mut [S::u32s; VECTORS] = &mut bytemuck::cast_slice_mut(&mut found.slot).as_chunks_mut().0[strip];
+        *first = [simd.splat_f32s(f32::MAX); VECTORS];
+        *second = *first;
         for (tile, norms) in screen.norms.as_chunks::<TILE>().0.iter().enumerate() {
-            let (mut sums, mut centres) = ([first; TILE], [&by_column[..columns]; TILE]);
+            fetch();
+            // The least scores wait in memory, which leaves the registers to the sums.
+            std::hint::black_box((&mut *first, &mut *second, &mut *slot));
+            let (mut sums, mut centres) = ([norm; TILE], [&by_column[..columns]; TILE]);
             for c in 0..TILE {
                 sums[c] = [simd.splat_f32s(norms[c]); VECTORS];
                 centres[c] = &screen.values[(tile * TILE + c) * screen.stride..][..columns];
@@ -118,9 +132,5 @@ fn scan<S: Simd, const VECTORS: usize>(simd: S, screen: &Screen<'_>, by_column: 
                 }
             }
         }
-        bytemuck::cast_slice_mut(&mut found.norm).as_chunks_mut().0[strip] = norm;
-        bytemuck::cast_slice_mut(&mut found.first).as_chunks_mut().0[strip] = first;
-        bytemuck::cast_slice_mut(&mut found.second).as_chunks_mut().0[strip] = second;
-        bytemuck::cast_slice_mut(&mut found.slot).as_chunks_mut().0[strip] = slot;
     }
 }

@@ -11,7 +11,7 @@ use mlt_linalg::single::Buffer;
 
 use super::{DOWN, UNDERFLOW, UP, is_wide};
 use crate::kmeans::centres::Centres;
-use crate::kmeans::space::Space;
+use crate::kmeans::space::{Space, keep_lanes};
 
 /// Centres are taken this many at a time.
 pub(super) const TILE: usize = 4;
@@ -56,6 +56,7 @@ impl<'a> Screen<'a> {
                             *sum += f64::from(*value).powi(2);
                             *value *= -2.0;
                         }
+                        keep_lanes();
                     }
                     match sums.iter().sum::<f64>() as f32 {
                         norm if norm < 100.0 * LARGE => {

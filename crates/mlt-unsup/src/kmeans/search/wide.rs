@@ -2,6 +2,8 @@
 
 #![allow(clippy::needless_range_loop, reason = "only loops of a constant length keep their arrays in registers")]
 
+use mlt_core::Row;
+use mlt_core::simd::prefetch;
 use mlt_linalg::single::Buffer;
 use pulp::{Simd, WithSimd};
 
@@ -84,11 +86,19 @@ impl WithSimd for Job<'_, '_> {
         let batch = (BATCH_VALUES / stride.max(slots)).max(8).min(open.len());
         let (mut rows, mut scores) = (Buffer::zeros(batch * stride), vec![0.0; batch * slots]);
         let (mut waiting, mut members) = (Vec::with_capacity(batch), vec![Vec::new(); self.part.width - 1]);
+        let (x, first, mut fetched) = (self.part.space.x, self.part.first, 0);
         for (number, &at) in open.iter().enumerate() {
-            if let Some(&next) = open.get(number + 1) {
-                self.part.space.x.row(self.part.first + next as usize).prefetch();
-            }
-            if let Some(row) = self.admit(simd, at as usize, &mut rows[waiting.len() * stride..][..stride]) {
+            // Each product fetches one of the rows that come next.
+            fetched = fetched.max(number);
+            let mut ahead = || {
+                fetched += usize::from(fetched < number + batch);
+                match open.get(fetched).map(|&at| x.row(first + at as usize)) {
+                    Some(Row::Dense(values)) => bytemuck::cast_slice(values),
+                    Some(Row::DenseF32(values)) => values,
+                    _ => &[],
+                }
+            };
+            if let Some(row) = self.admit(simd, at as usize, &mut rows[waiting.len() * stride..][..stride], ahead()) {
                 ones(row.mask).for_each(|group| members[group].push(waiting.len()));
                 waiting.push(row);
             }
@@ -99,13 +109,12 @@ impl WithSimd for Job<'_, '_> {
                 for slot in (group * self.group_size..slots.min((group + 1) * self.group_size)).step_by(TILE) {
                     let mut left = &members[..];
                     while !left.is_empty() {
+                        let operands = (&rows[..], left, ahead());
                         let done = match left.len() {
-                            4.. if S::REGISTER_COUNT >= 32 => {
-                                score::<S, 4>(simd, screen, slot, &rows, left, &mut scores)
-                            }
-                            3.. => score::<S, 3>(simd, screen, slot, &rows, left, &mut scores),
-                            2 => score::<S, 2>(simd, screen, slot, &rows, left, &mut scores),
-                            _ => score::<S, 1>(simd, screen, slot, &rows, left, &mut scores),
+                            4.. if S::REGISTER_COUNT >= 32 => score::<S, 4>(simd, screen, slot, operands, &mut scores),
+                            3.. => score::<S, 3>(simd, screen, slot, operands, &mut scores),
+                            2 => score::<S, 2>(simd, screen, slot, operands, &mut scores),
+                            _ => score::<S, 1>(simd, screen, slot, operands, &mut scores),
                         };
                         left = &left[done..];
                     }
@@ -122,12 +131,12 @@ impl WithSimd for Job<'_, '_> {
 impl Job<'_, '_> {
     /// Reads a row into `out` and tightens its upper bound. Returns it unless that decides it.
     #[inline(always)]
-    fn admit<S: Simd>(&mut self, simd: S, at: usize, out: &mut [f32]) -> Option<Waiting> {
+    fn admit<S: Simd>(&mut self, simd: S, at: usize, out: &mut [f32], ahead: &[f32]) -> Option<Waiting> {
         let (part, screen) = (&mut *self.part, self.screen);
         part.space.write::<1>(part.space.x.row(part.first + at), out, &mut part.scratch);
         let slot = (part.labels[at] != NONE).then(|| screen.slots[part.labels[at] as usize] as usize);
         let centre = &screen.values[slot.unwrap_or(0) * screen.stride..][..screen.stride];
-        let [[norm, product]] = products(simd, [out], [out, centre]);
+        let [[norm, product]] = products(simd, [out], [out, centre], ahead);
         if !(..LARGE).contains(&norm) {
             part.settle(at);
             return None;
@@ -177,8 +186,7 @@ fn score<S: Simd, const ROWS: usize>(
     simd: S,
     screen: &Screen<'_>,
     slot: usize,
-    rows: &[f32],
-    members: &[usize],
+    (rows, members, ahead): (&[f32], &[usize], &[f32]),
     scores: &mut [f32],
 ) -> usize {
     let (stride, mut a, mut b) = (screen.stride, [rows; ROWS], [rows; TILE]);
@@ -188,7 +196,7 @@ fn score<S: Simd, const ROWS: usize>(
     for c in 0..TILE {
         b[c] = &screen.values[(slot + c) * stride..][..stride];
     }
-    let (sums, norms) = (products(simd, a, b), &screen.norms[slot..][..TILE]);
+    let (sums, norms) = (products(simd, a, b, ahead), &screen.norms[slot..][..TILE]);
     for r in 0..ROWS {
         let out = &mut scores[members[r] * screen.norms.len() + slot..][..TILE];
         for c in 0..TILE {
@@ -199,8 +207,14 @@ fn score<S: Simd, const ROWS: usize>(
 }
 
 /// Returns the inner product of each of `a` with each of `b`, all of the same whole number of vectors.
+/// Meanwhile it fetches as much of `ahead`.
 #[inline(always)]
-fn products<S: Simd, const A: usize, const B: usize>(simd: S, a: [&[f32]; A], b: [&[f32]; B]) -> [[f32; B]; A] {
+fn products<S: Simd, const A: usize, const B: usize>(
+    simd: S,
+    a: [&[f32]; A],
+    b: [&[f32]; B],
+    ahead: &[f32],
+) -> [[f32; B]; A] {
     let length = a[0].len() / S::F32_LANES;
     let (mut left, mut right): ([&[S::f32s]; A], [&[S::f32s]; B]) = ([&[]; A], [&[]; B]);
     for i in 0..A {
@@ -211,6 +225,9 @@ fn products<S: Simd, const A: usize, const B: usize>(simd: S, a: [&[f32]; A], b:
     }
     let mut sums = [[simd.splat_f32s(0.0); B]; A];
     for at in 0..length {
+        if let Some(value) = ahead.get(at * S::F32_LANES) {
+            prefetch(&bytemuck::bytes_of(value)[..1]);
+        }
         for j in 0..B {
             for i in 0..A {
                 sums[i][j] = simd.mul_add_e_f32s(left[i][at], right[j][at], sums[i][j]);
