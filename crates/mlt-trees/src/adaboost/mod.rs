@@ -97,11 +97,6 @@ impl AdaBoost {
         Self { rate: rate.into(), ..self }
     }
 
-    /// Returns the factor of every vote.
-    pub fn shrinkage(&self) -> f64 {
-        self.rate.unwrap_or(1.0)
-    }
-
     /// Fits, and also returns the bound on the training error and the margins.
     ///
     /// # Errors
@@ -110,7 +105,7 @@ impl AdaBoost {
         let Targets::Classes { labels, count } = data.targets() else {
             return Err(Error::Unsupported { by: "AdaBoost", what: "numbers as targets" });
         };
-        let (classes, most, rate) = (count.max(2), self.trees.unwrap_or(TREES), self.shrinkage());
+        let (classes, most, rate) = (count.max(2), self.trees.unwrap_or(TREES), self.rate.unwrap_or(1.0));
         check::that(most >= 1, "trees", most as f64, "at least 1")?;
         check::that(rate > 0.0 && rate < 2.0, "rate", rate, "above 0 and below 2")?;
         let leaves = self.leaves.unwrap_or(if classes == 2 { 2 } else { LEAVES_PER_CLASS * (classes - 1) });

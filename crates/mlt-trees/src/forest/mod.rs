@@ -7,6 +7,7 @@
 mod bags;
 mod members;
 mod out_of_bag;
+mod vote;
 
 pub(crate) use bags::Bag;
 use bags::Bootstrap;
