@@ -1,0 +1,157 @@
+//! Products of dense rows in single precision. Each row is shifted and scaled in double precision first.
+
+use std::ops::Range;
+
+use mlt_core::parallel::Blocks;
+use mlt_core::simd::{axpy, axpy_f32, vectorized};
+use mlt_core::{Features, Real, Row};
+use mlt_linalg::Frame;
+use mlt_linalg::single::{Buffer, Multiply, Start, transpose};
+
+use super::vectors::Vectors;
+
+/// Values in a tile of rows, which stays in the second-level cache while it is multiplied.
+const TILE_VALUES: usize = 100_000;
+/// Rows whose products are summed in single precision.
+const ROWS_PER_FLUSH: usize = 4096;
+/// Columns of a covariance that are computed together.
+const PANEL: usize = 64;
+
+/// Passes tiles of the `rows`, as `frame` shows them, to `visit` with their height. Returns the columns' sums, and then
+/// the sums of their squares.
+fn tiles(x: &Features<'_>, frame: &Frame, rows: Range<usize>, mut visit: impl FnMut(&[f32], usize)) -> Vec<f64> {
+    let columns = x.n_columns();
+    let height = (TILE_VALUES / columns / 6 * 6).clamp(48, 126);
+    let (mut tile, mut own, mut sums) =
+        (Buffer::zeros(height * columns), Buffer::zeros(2 * columns), vec![0.0; 2 * columns]);
+    for first in rows.clone().step_by(height) {
+        let depth = height.min(rows.end - first);
+        for (row, z) in (first..first + depth).zip(tile.chunks_exact_mut(columns)) {
+            x.row((row + 2).min(rows.end - 1)).prefetch();
+            match x.row(row) {
+                Row::DenseF32(values) => centre(values, frame, z, &mut own),
+                Row::Dense(values) | Row::Coded { numbers: values, .. } => centre(values, frame, z, &mut own),
+                _ => unreachable!("every column is dense"),
+            }
+        }
+        flush(&mut own, &mut sums);
+        visit(&tile[..depth * columns], depth);
+    }
+    sums
+}
+
+/// Writes one row, and adds it and its squares to the running `sums`.
+#[inline]
+fn centre<T: Real>(values: &[T], frame: &Frame, z: &mut [f32], sums: &mut [f32]) {
+    let (firsts, seconds) = sums.split_at_mut(z.len());
+    vectorized(
+        #[inline(always)]
+        || {
+            for (((z, &value), shift), scale) in z.iter_mut().zip(values).zip(&frame.shift).zip(&frame.scale) {
+                *z = ((value.into() - shift) * scale) as f32;
+            }
+            for ((first, second), z) in firsts.iter_mut().zip(seconds).zip(&*z) {
+                (*first, *second) = (*first + z, *second + z * z);
+            }
+        },
+    );
+}
+
+fn flush(part: &mut [f32], sums: &mut [f64]) {
+    axpy_f32(1.0, part, sums);
+    part.fill(0.0);
+}
+
+fn narrow(vectors: &Vectors) -> Vec<f32> {
+    vectors.values.iter().map(|&entry| entry as f32).collect()
+}
+
+/// Returns `Σ z(zᵀv)` over the rows for each of the `directions`, with the sums that [`tiles`] returns.
+pub fn pass(x: &Features<'_>, frame: &Frame, directions: &Vectors) -> (Vectors, Vec<f64>) {
+    let (columns, width, w) = (directions.len, directions.count(), narrow(&directions.transposed()));
+    let block = |rows: Range<usize>| {
+        let [mut scores, mut part, mut scratch] = [128 * width, columns * width, Multiply::SCRATCH].map(Buffer::zeros);
+        let (mut products, mut unflushed) = (vec![0.0; columns * width], 0);
+        let sums = tiles(x, frame, rows, |a, height| {
+            let forward = Multiply { a, a_strides: (columns, 1), b: &w, rows: height, depth: columns, columns: width };
+            forward.write(Start::Zero, &mut scores, &mut scratch);
+            let back =
+                Multiply { a, a_strides: (1, columns), b: &scores, rows: columns, depth: height, columns: width };
+            back.write(Start::Kept, &mut part, &mut scratch);
+            unflushed += height;
+            if unflushed >= ROWS_PER_FLUSH {
+                flush(&mut part, &mut products);
+                unflushed = 0;
+            }
+        });
+        flush(&mut part, &mut products);
+        [products, sums]
+    };
+    let [values, sums] = Blocks::new(x.n_rows(), 2 * columns * width)
+        .at_least(x.n_rows().div_ceil(16))
+        .reduce(block, |all, part| all.iter_mut().zip(part).for_each(|(all, part)| axpy(1.0, &part, all)));
+    (Vectors { values, len: width }.transposed(), sums)
+}
+
+/// The covariance of some thousands of rows.
+pub struct Sample {
+    matrix: Buffer,
+    /// The columns' means in the frame.
+    pub means: Vec<f64>,
+    pub variances: Vec<f64>,
+}
+
+impl Sample {
+    pub fn new(x: &Features<'_>, frame: &Frame) -> Self {
+        let (rows, columns) = (x.n_rows(), x.n_columns());
+        let panels = || (0..columns).step_by(PANEL).map(|first| first..columns.min(first + PANEL));
+        // Each panel of columns meets those up to its own end: half of the matrix.
+        let block = |rows: Range<usize>| {
+            let mut parts: Vec<Buffer> = panels().map(|panel| Buffer::zeros(panel.end * panel.len())).collect();
+            let [mut b, mut scratch] = [128 * PANEL, Multiply::SCRATCH].map(Buffer::zeros);
+            let sums = tiles(x, frame, rows, |a, depth| {
+                for (panel, part) in panels().zip(&mut parts) {
+                    let copies = b.chunks_exact_mut(panel.len()).zip(a.chunks_exact(columns));
+                    copies.for_each(|(b, z)| b.copy_from_slice(&z[panel.clone()]));
+                    let product =
+                        Multiply { a, a_strides: (1, columns), b: &b, rows: panel.end, depth, columns: panel.len() };
+                    product.write(Start::Kept, part, &mut scratch);
+                }
+            });
+            (parts, sums)
+        };
+        // A block's sums are as large as a few thousand of its rows.
+        let size = rows.div_ceil((rows / ROWS_PER_FLUSH / 2).max(1) * 2);
+        let (parts, sums) = Blocks::new(rows, columns * columns).at_least(size).reduce(block, |all, (parts, sums)| {
+            all.0.iter_mut().zip(parts).for_each(|(all, part)| all.iter_mut().zip(&*part).for_each(|(a, b)| *a += b));
+            axpy(1.0, &sums, &mut all.1);
+        });
+        let means: Vec<f64> = sums[..columns].iter().map(|sum| sum / rows as f64).collect();
+        let variances = sums[columns..].iter().zip(&means).map(|(sum, mean)| sum / rows as f64 - mean * mean).collect();
+        let (mut matrix, share) = (Buffer::zeros(columns * columns), (rows as f64).recip());
+        for (panel, mut part) in panels().zip(parts) {
+            for (row, entries) in part.chunks_exact_mut(panel.len()).enumerate() {
+                let centred = entries.iter_mut().zip(&means[panel.clone()]);
+                centred.for_each(|(entry, mean)| *entry = (f64::from(*entry) * share - mean * means[row]) as f32);
+                matrix[row * columns..][panel.clone()].copy_from_slice(entries);
+            }
+            transpose(&part, panel.len(), (panel.start, panel.len()), &mut matrix[panel.start * columns..], columns);
+        }
+        Self { matrix, means, variances }
+    }
+
+    pub fn times(&self, directions: &Vectors) -> Vectors {
+        let (count, columns, a) = (directions.count(), directions.len, narrow(directions));
+        let mut images = Vectors::zeros(count, columns);
+        let blocks = Blocks::new(count, columns * columns / 8).at_least(count.div_ceil(2));
+        blocks.for_each_mut(&mut images.values, columns, |own, out| {
+            let [mut c, mut scratch] = [out.len(), Multiply::SCRATCH].map(Buffer::zeros);
+            let a = &a[own.start * columns..];
+            let product =
+                Multiply { a, a_strides: (columns, 1), b: &self.matrix, rows: own.len(), depth: columns, columns };
+            product.write(Start::Zero, &mut c, &mut scratch);
+            axpy_f32(1.0, &c, out);
+        });
+        images
+    }
+}
