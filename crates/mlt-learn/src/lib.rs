@@ -22,6 +22,7 @@
 //! [`explore`] finds clusters and principal components. [`conformance`] holds the checks that every learner passes.
 
 pub mod audit;
+mod auto;
 pub mod certify;
 pub mod compression;
 pub mod conformance;
@@ -37,19 +38,22 @@ pub mod posterior;
 mod prepare;
 mod recipe;
 mod select;
+mod trees;
 
+pub use auto::Standing;
 pub use certify::{Certificate, Estimates};
 pub use error::{Error, Result};
 pub use kernel::{KernelMachine, KernelModel};
 pub use linear::{Linear, LinearModel, Novikoff};
 pub use mlt_core::{Context, Dataset, Delta, Features, Fit, Learner, Predictor, Shape};
 pub use model::{Coefficients, Coverage, Model, Optimisation, Prediction, Predictions, RowCounts, RowPredictor};
-pub use model::{KernelSettings, Settings, Summary, Support, Term, Value};
+pub use model::{KernelSettings, Member, Settings, Summary, Support, Term, TreeSettings, Value};
 pub use neighbours::{NeighbourModel, Neighbours};
 pub use neural::{NetworkSettings, Neural, NeuralModel};
 pub use polynomial::{Polynomial, PolynomialModel};
 pub use prepare::roles::{LeftOut, Role};
-pub use recipe::{Bound, ColumnReport, Examples, KernelKind, Kind, Recipe, Report, Task, Trained};
+pub use recipe::{Bound, ColumnReport, Examples, KernelKind, Kind, Prune, Recipe, Report, Task, Trained};
+pub use trees::Tree;
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]

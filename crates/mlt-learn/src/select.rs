@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use mlt_core::loss::{Loss, ZeroOne, empirical_risk, n_outputs};
 use mlt_core::split::{self, Fold};
-use mlt_core::{Context, Dataset, Error, Predictor, Progress, Result, Targets};
+use mlt_core::{Context, Dataset, Error, Predictor, Progress, Result, Seed, Targets};
 
 const STAGE: &str = "choosing lambda";
 const FOLDS: usize = 5;
@@ -24,17 +24,29 @@ const FAR_WORSE: f64 = 2.0;
 /// the best is taken, which also fits fastest. Empirical.
 const NEARLY_AS_GOOD: f64 = 1.05;
 /// The λ for data too small to validate on.
-const UNVALIDATED: f64 = 0.1;
+pub const UNVALIDATED: f64 = 0.1;
 
 /// The training part, whose preprocessing can be learned again from a fold.
 pub trait Training {
     /// Returns all training rows, preprocessed by what the rows at `learn_from` show; by default all of them.
     fn data(&mut self, learn_from: Option<&[u32]>) -> Result<Dataset<'_>>;
+
+    /// Returns all training rows, with NaN for each missing number.
+    fn with_gaps(&mut self) -> Result<Dataset<'_>> {
+        self.data(None)
+    }
+
+    /// Returns what each number is taken for where it is missing.
+    fn fills(&self) -> Vec<f64>;
 }
 
 impl Training for &Dataset<'_> {
     fn data(&mut self, _: Option<&[u32]>) -> Result<Dataset<'_>> {
         Ok(self.view())
+    }
+
+    fn fills(&self) -> Vec<f64> {
+        crate::prepare::impute::rough_means(self.features())
     }
 }
 
@@ -138,11 +150,18 @@ pub fn lambda(
 }
 
 /// Returns the size of numeric targets. Errors are measured in it, so that their squares stay in range.
-fn unit_of(targets: Targets<'_>) -> f64 {
+pub fn unit_of(targets: Targets<'_>) -> f64 {
     match targets {
         Targets::Numbers(values) => values.iter().fold(f64::MIN_POSITIVE, |largest, value| largest.max(value.abs())),
         Targets::Classes { .. } => 1.0,
     }
+}
+
+/// Returns the mean of paired `differences` in units of its standard error; 0 if they are all 0.
+pub fn standard_errors(differences: &[f64]) -> f64 {
+    let (total, n) = (differences.iter().sum::<f64>(), differences.len() as f64);
+    let squares: f64 = differences.iter().map(|difference| (difference - total / n).powi(2)).sum();
+    if total == 0.0 || total.is_infinite() { total } else { total / squares.sqrt() }
 }
 
 /// Returns as many folds as are needed and the data allows.
@@ -166,4 +185,14 @@ fn informative_rows(data: &Dataset<'_>, fold: &Fold) -> Vec<u32> {
     let most = (MOST_SCORES / n_outputs(data.targets())).max(ENOUGH_ROWS);
     let step = rows.len().div_ceil(most).max(1);
     rows.into_iter().step_by(step).collect()
+}
+
+/// Returns at most `most` of the rows, at random and in order.
+pub fn sample(mut rows: Vec<u32>, most: usize, seed: Seed) -> Vec<u32> {
+    if rows.len() > most {
+        seed.rng().shuffle(&mut rows);
+        rows.truncate(most);
+        rows.sort_unstable();
+    }
+    rows
 }

@@ -7,7 +7,11 @@ pub mod data;
 pub mod model;
 mod network;
 mod page;
+mod race;
 pub mod parameters;
+pub mod sheet;
+pub mod structure;
+pub mod trees;
 
 pub use page::Page;
 use serde_json::Value;

@@ -2,25 +2,49 @@
 
 use mlt_core::Status;
 use mlt_learn::certify::words::{above, below, count, near, percent, whole};
-use mlt_learn::{Estimates, KernelSettings, Kind, Model, Novikoff, Optimisation, Settings, Summary};
+use mlt_learn::{Estimates, KernelSettings, Kind, Member, Model, Novikoff, Optimisation, Settings, Summary};
 use serde_json::{Value, json};
 
 use super::certificate::{self, CLASSES_SHOWN};
-use super::{Page, network};
+use super::{Page, network, race, trees};
 
 pub fn describe(page: &mut Page, model: &Model) {
     let summary = model.summary();
-    if let Some(own) = &summary.model.network {
-        network::describe(page, summary, own, &inputs(&summary.model));
+    let (settings, classes) = (&summary.model, model.classes().len());
+    race::leaderboard(page, &summary.leaderboard);
+    if let Some(own) = &settings.network {
+        network::describe(page, summary, own, &inputs(settings));
+    } else if let Some(own) = &settings.trees {
+        trees::describe(page, summary, own, &inputs(settings));
+    } else if settings.members.is_empty() {
+        page.entry("Model", [family(settings, classes, &format!(" on {}", inputs(settings)))]);
+        page.entry(
+            "Training",
+            Some(optimisation(&summary.optimisation))
+                .filter(|_| settings.neighbors.is_none() && settings.picks.is_none()),
+        );
     } else {
-        let training = summary.model.picks.map_or_else(|| optimisation(&summary.optimisation), |n| picks(n, summary));
-        page.entry("Model", [settings(model)]).entry("Training", [training]);
+        let member = |own: &Member| format!("{}: {}", percent(own.weight), family(&own.model, classes, ""));
+        let whole =
+            if settings.members.len() > 1 { "a weighted average" } else { "a model with calibrated probabilities" };
+        page.entry("Model", [format!("{whole} on {}", inputs(settings))])
+            .entry("", settings.members.iter().map(member));
+        let proved = |own: &Member| {
+            own.optimisation.gap.map(|_| format!("{}: {}", own.model.kind, optimisation(&own.optimisation)))
+        };
+        page.entry("Training", settings.members.iter().filter_map(proved));
     }
+    page.entry(if settings.trees.is_some() { "" } else { "Training" }, settings.picks.map(|n| picks(n, summary)));
     page.entry("", summary.model.novikoff.map(novikoff));
-    let measured = [("Held out", &summary.holdout), ("In training", &summary.training)];
+    // Networks and forests are measured on the rows that their PAC-Bayes bound counts.
+    let is_counted = summary.certificate.is_some()
+        && matches!(settings.kind, Kind::Mlp | Kind::Cnn | Kind::Forest)
+        && settings.picks.is_none();
+    let measured =
+        [("Held out", &summary.holdout), (if is_counted { "Counted rows" } else { "In training" }, &summary.training)];
     for (label, estimates) in measured.into_iter().filter_map(|(label, own)| Some((label, own.as_ref()?))) {
         page.gap().entry(label, self::estimates(estimates, summary.log_target));
-        classes(page, estimates);
+        self::classes(page, estimates);
     }
     page.gap().entry("Certificate", summary.why_uncertified().map(|why| format!("None: {why}.")));
     if let Some(own) = &summary.certificate {
@@ -38,23 +62,34 @@ pub fn json(model: &Model, further: Value) -> Value {
     object
 }
 
-fn settings(model: &Model) -> String {
-    let settings = &model.summary().model;
-    let logistic =
-        if model.classes().len() > 2 { "softmax (multinomial logistic) regression" } else { "logistic regression" };
+/// Names a model with its settings. `inputs` follows the name.
+fn family(settings: &Settings, classes: usize, inputs: &str) -> String {
+    if let Some(neighbors) = settings.neighbors {
+        let chosen = if settings.validated { ", a number chosen by validation" } else { "" };
+        return format!("{}{inputs}{chosen}", count(neighbors, "nearest neighbour"));
+    }
+    if let Some(own) = &settings.trees {
+        return format!(
+            "{} of {}{inputs}, with {} leaves in all",
+            if settings.kind == Kind::Forest { "forest" } else { "boosting" },
+            count(own.trees, "tree"),
+            whole(own.leaves)
+        );
+    }
+    let logistic = if classes > 2 { "softmax (multinomial logistic) regression" } else { "logistic regression" };
     let family = match (settings.kind, settings.l1_ratio) {
         (Kind::Svm, _) => "linear support vector machine",
         (Kind::KernelSvm, _) => "kernel support vector machine",
         (Kind::KernelRidge, _) => "kernel ridge regression",
         (Kind::Perceptron, _) => "perceptron",
-        _ if !model.classes().is_empty() => logistic,
+        _ if classes > 0 => logistic,
         _ if settings.lambda == 0.0 => "least squares",
         (_, 0.0) => "ridge regression",
         (_, 1.0) => "lasso",
         _ => "elastic net",
     };
     let solver = if settings.kind == Kind::Sgd { " by stochastic gradient descent" } else { "" };
-    let mut text = format!("{family}{solver} on {}", inputs(settings));
+    let mut text = format!("{family}{solver}{inputs}");
     text.extend(settings.degree.map(|degree| format!(" (a polynomial of degree {degree})")));
     text.extend(settings.rank.filter(|_| settings.lambda == 0.0).map(|rank| format!(" of rank {}", whole(rank))));
     text.extend((!settings.intercept).then_some(", through the origin"));
@@ -75,7 +110,8 @@ fn settings(model: &Model) -> String {
 }
 
 fn inputs(settings: &Settings) -> String {
-    settings.image.map_or_else(|| count(settings.features, "feature"), |shape| format!("images of {shape}"))
+    let seen = if settings.kernel.is_some() { "fixed features of " } else { "" };
+    settings.image.map_or_else(|| count(settings.features, "feature"), |shape| format!("{seen}images of {shape}"))
 }
 
 fn picks(picks: usize, summary: &Summary) -> String {

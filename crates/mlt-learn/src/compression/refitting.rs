@@ -43,7 +43,7 @@ impl<'a, M: Predictor> Refitting<'a, M> {
         cx: &Context<'_>,
     ) -> Result<Self> {
         let (x, (labels, count)) = (data.features().view(), classes_of(data)?);
-        x.check_finite()?;
+        x.check_no_infinity()?;
         let model = Refitted { model: None, classes: Vec::new(), count, columns: x.n_columns() };
         let (current, seed) = (Fit { model, stop: Stop::new(Status::Exact) }, cx.seed().derive("refitting"));
         Ok(Self { x, labels, fit: Box::new(fit), seed, picks: Vec::new(), current, is_stale: false })

@@ -44,7 +44,7 @@ impl KernelMachine {
         let data = training.data(None)?;
         let start = Some(self.columns(&data)?.square.recip()).filter(|gamma| gamma.is_normal()).unwrap_or(1.0);
         let loss: &dyn Loss = if matches!(data.targets(), Targets::Numbers(_)) { &Square } else { &RampedError };
-        let sampled = (SAMPLE_ROWS as f64 / weighty_rows(&data).len() as f64).min(1.0);
+        let sampled = (SAMPLE_ROWS as f64 / data.weighty_rows().len() as f64).min(1.0);
         let is_gaussian = self.kind == KernelKind::Gaussian;
         let is_fine = is_gaussian && data.features().entries_per_row() <= FEW_COLUMNS;
         drop(data);
@@ -94,10 +94,7 @@ impl KernelMachine {
     /// Fits a sample of `data` along the path, or at the given λ if there is one. The sample is the share `sampled` of
     /// all training rows.
     fn path(&self, data: &Dataset<'_>, (gamma, sampled): (f64, f64), cx: &Context<'_>, visit: Visit<'_>) -> Result<()> {
-        let mut rows = weighty_rows(data);
-        cx.seed().derive("kernel sample").rng().shuffle(&mut rows);
-        rows.truncate(SAMPLE_ROWS);
-        rows.sort_unstable();
+        let rows = select::sample(data.weighty_rows(), SAMPLE_ROWS, cx.seed().derive("kernel sample"));
         // All rows give the frame, so that a rare value has the scale that it will have in the end.
         let (frame, data) = (self.frame(data)?, data.select(&rows));
         let points = Points::new(data.features(), frame.as_ref(), self.kernel_at(gamma))?;
@@ -116,8 +113,4 @@ impl KernelMachine {
             }
         }
     }
-}
-
-fn weighty_rows(data: &Dataset<'_>) -> Vec<u32> {
-    (0..data.n_rows() as u32).filter(|&row| data.weights().is_none_or(|weights| weights[row as usize] > 0.0)).collect()
 }

@@ -4,23 +4,31 @@ use mlt_approx::Domain;
 use mlt_approx::features::PolynomialMap;
 use mlt_core::{Features, Predictor, Row, check};
 use mlt_opt::linear::Solution;
+use mlt_trees::Ensemble;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
 use super::file::damaged;
+use crate::auto::{Blend, Voice};
 use crate::kernel::KernelHeader;
 use crate::neural::NeuralHeader;
 use crate::prepare::encoder::Encoder;
-use crate::{KernelModel, LinearModel, NeuralModel, PolynomialModel, Result};
+use crate::{KernelModel, LinearModel, NeighbourModel, NeuralModel, PolynomialModel, Result};
 
 /// What a file says of an estimator beside its tensors.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Family {
     Linear,
-    Polynomial { degree: usize },
+    Polynomial {
+        degree: usize,
+    },
     Kernel(KernelHeader),
     Network(NeuralHeader),
+    Trees,
+    Neighbours,
+    /// The tensors of member `i` have names that start with `i.`.
+    Blend(Vec<(Family, Voice)>),
 }
 
 /// The fitted function from encoded features to scores.
@@ -30,6 +38,9 @@ pub(crate) enum Estimator {
     Polynomial(PolynomialModel),
     Kernel(Box<KernelModel>),
     Network(Box<NeuralModel>),
+    Trees(Box<Ensemble>),
+    Neighbours(Box<NeighbourModel>),
+    Blend(Blend),
 }
 
 impl Predictor for Estimator {
@@ -39,6 +50,10 @@ impl Predictor for Estimator {
 
     fn n_outputs(&self) -> usize {
         self.predictor().n_outputs()
+    }
+
+    fn takes_gaps(&self) -> bool {
+        self.predictor().takes_gaps()
     }
 
     #[inline]
@@ -59,6 +74,9 @@ impl Estimator {
             Self::Polynomial(model) => model,
             Self::Kernel(model) => &**model,
             Self::Network(model) => &**model,
+            Self::Trees(model) => &**model,
+            Self::Neighbours(model) => &**model,
+            Self::Blend(model) => model,
         }
     }
 
@@ -69,6 +87,9 @@ impl Estimator {
             Self::Polynomial(model) => entries * model.n_outputs() * model.map().n_terms(),
             Self::Kernel(model) => entries * model.support_rows().len(),
             Self::Network(model) => model.work(),
+            Self::Trees(model) => model.work(),
+            Self::Neighbours(model) => model.work(),
+            Self::Blend(blend) => blend.members.iter().map(|(member, _)| member.work(entries)).sum(),
         }
     }
 
@@ -77,14 +98,17 @@ impl Estimator {
         match self {
             Self::Linear(_) | Self::Polynomial(_) => 1,
             Self::Kernel(_) | Self::Network(_) => 384,
+            Self::Trees(_) => 4_096,
+            Self::Neighbours(model) => model.batch(),
+            Self::Blend(blend) => blend.members.iter().map(|(member, _)| member.batch()).fold(1, usize::max),
         }
     }
 
-    pub(super) fn to_parts(&self) -> (Family, Vec<(&'static str, Vec<f64>)>) {
+    pub(super) fn to_parts(&self) -> (Family, Vec<(String, Vec<f64>)>) {
         let linear = |own: &LinearModel| {
             vec![("coefficients", own.coefficients().to_vec()), ("intercepts", own.intercepts().to_vec())]
         };
-        match self {
+        let (family, tensors) = match self {
             Self::Linear(own) => (Family::Linear, linear(own)),
             Self::Polynomial(own) => {
                 let ranges = own.map().ranges().iter().flat_map(|range| [range.low(), range.high()]).collect();
@@ -101,17 +125,30 @@ impl Estimator {
                 let (header, tensors) = own.parts();
                 (Family::Network(header), tensors)
             }
-        }
+            Self::Trees(own) => (Family::Trees, own.parts()),
+            Self::Neighbours(own) => (Family::Neighbours, own.parts()),
+            Self::Blend(Blend { members, fills, .. }) => {
+                let (mut families, mut tensors) = (Vec::new(), vec![("member_fills".into(), fills.clone())]);
+                for (at, (member, voice)) in members.iter().enumerate() {
+                    let (family, own) = member.to_parts();
+                    families.push((family, *voice));
+                    tensors.extend(own.into_iter().map(|(name, values)| (format!("{at}.{name}"), values)));
+                }
+                return (Family::Blend(families), tensors);
+            }
+        };
+        (family, tensors.into_iter().map(|(name, values)| (name.into(), values)).collect())
     }
 
-    /// Checks what a file holds against the features that its `encoder` makes.
+    /// Checks what a file holds against the features that its `encoder` makes, and its number of `classes`.
     pub(super) fn from_parts(
         family: Family,
         tensor: &dyn Fn(&str) -> Result<Vec<f64>>,
-        encoder: &Encoder,
+        (encoder, classes): (&Encoder, usize),
         settings: &Settings,
     ) -> Result<Self> {
         let (features, numbers) = (encoder.n_features(), encoder.numbers.len());
+        let outputs = if classes > 2 { classes } else { 1 };
         let linear = |features: usize| -> Result<LinearModel> {
             let solution = Solution {
                 coefficients: tensor("coefficients")?,
@@ -122,7 +159,7 @@ impl Estimator {
             linear.novikoff = settings.novikoff;
             Ok(linear)
         };
-        Ok(match family {
+        let estimator = match family {
             Family::Linear => Self::Linear(linear(features)?),
             Family::Polynomial { degree } => {
                 let ends = tensor("ranges")?;
@@ -140,6 +177,33 @@ impl Estimator {
                 let tensors = [tensor("weights")?, tensor("shifts")?, tensor("scales")?];
                 Self::Network(NeuralModel::from_parts(header, tensors, features).map_err(damaged)?.into())
             }
-        })
+            Family::Trees => {
+                Self::Trees(Ensemble::from_parts(&|name| tensor(name).ok(), features).map_err(damaged)?.into())
+            }
+            Family::Neighbours => Self::Neighbours(
+                NeighbourModel::from_parts(tensor, features, settings.neighbors.unwrap_or(0), outputs)?.into(),
+            ),
+            Family::Blend(families) => {
+                let (fills, mut members) = (tensor("member_fills")?, Vec::new());
+                check::length("members", families.len().max(1), settings.members.len())
+                    .and(check::length("members", settings.members.len(), families.len()))
+                    .and(check::length("fill values", numbers, fills.len()))
+                    .and(check::each("fill value", &fills, "finite", f64::is_finite))
+                    .map_err(damaged)?;
+                for (at, ((family, voice), listed)) in families.into_iter().zip(&settings.members).enumerate() {
+                    check::unit("weight", voice.weight)
+                        .and(check::positive("sharpness", voice.sharpness))
+                        .map_err(damaged)?;
+                    if matches!(family, Family::Blend(_)) {
+                        return Err(damaged("an average holds another"));
+                    }
+                    let own = |name: &str| tensor(&format!("{at}.{name}"));
+                    members.push((Self::from_parts(family, &own, (encoder, classes), &listed.model)?, voice));
+                }
+                Self::Blend(Blend { members, is_classes: classes > 0, fills })
+            }
+        };
+        check::length("outputs", outputs, estimator.n_outputs()).map_err(damaged)?;
+        Ok(estimator)
     }
 }

@@ -1,5 +1,7 @@
 //! A fitted model with its preprocessing, its names and its certificate.
 
+pub(crate) mod columns;
+pub(crate) mod container;
 mod coverage;
 mod estimator;
 mod file;
@@ -11,10 +13,10 @@ pub use coverage::Coverage;
 pub(crate) use estimator::Estimator;
 pub use parameters::{Coefficients, Support, Term};
 pub use predict::{Prediction, Predictions, RowPredictor, Value};
-pub use summary::{KernelSettings, Optimisation, RowCounts, Settings, Summary};
+pub use summary::{KernelSettings, Member, Optimisation, RowCounts, Settings, Summary, TreeSettings};
 
 use crate::Certificate;
-use crate::prepare::encoder::{Category, Encoder};
+use crate::prepare::encoder::Encoder;
 use crate::prepare::target::Outcome;
 
 /// Everything needed to predict from raw values. It is owned, `Send + Sync`, and needs no training data.
@@ -52,7 +54,7 @@ impl Model {
     /// Returns the columns that a row must have, in the order that [`RowPredictor`] takes them: each by its name, or by
     /// its number in the training data if that had no header.
     pub fn inputs(&self) -> Vec<String> {
-        self.encoder.inputs().into_iter().map(|position| self.encoder.schema.name(position)).collect()
+        self.encoder.input_names()
     }
 
     /// Returns the names of all columns of the training data; nothing if it had no header.
@@ -63,14 +65,7 @@ impl Model {
     /// Returns the columns of new data that a reader should keep as they are spelt: the texts and categories by name, and by every
     /// number that they could have in a file without a header, where levels depend on it.
     pub fn verbatim(&self) -> Vec<String> {
-        let (encoder, inputs, mut columns) = (&self.encoder, self.encoder.inputs(), Vec::new());
-        for &Category { position, ref levels } in &encoder.categories {
-            columns.extend(self.header().get(position).cloned());
-            let places = [position, position.saturating_sub(1), inputs.partition_point(|&input| input < position)];
-            columns.extend(places.iter().filter(|_| levels.depend_on_spelling()).map(|place| (place + 1).to_string()));
-        }
-        columns.extend(encoder.texts.iter().filter_map(|text| self.header().get(text.position).cloned()));
-        columns
+        self.encoder.verbatim(&[])
     }
 
     /// Tells whether predictions have [`probabilities`](Prediction::probabilities).

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Estimator, Model};
 use crate::Predictor;
-use crate::prepare::levels::MISSING;
+use crate::prepare::names::{Entry, by_column};
 
 /// The parameters of a linear model, by input column.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -74,15 +74,11 @@ impl Model {
         let mut outputs: Vec<Vec<f64>> =
             model.coefficients().chunks_exact(model.n_features()).map(<[f64]>::to_vec).collect();
         let mut intercept = model.intercepts().to_vec();
-        let name = |position| encoder.schema.name(position);
-        // Each entry has its column's position, its name and its kind, in the order of the encoded features.
-        let mut entries: Vec<(usize, String, Term)> = Vec::new();
-        for number in &encoder.numbers {
-            let label = if number.log { format!("ln({})", name(number.position)) } else { name(number.position) };
-            entries.push((number.position, label, Term::Number));
-        }
+        let mut entries = encoder.entries();
         if let Some(map) = map {
-            entries = products(map, &entries);
+            let products = products(map, &entries[..encoder.numbers.len()]);
+            entries.splice(..encoder.numbers.len(), products);
+            entries.truncate(model.n_features());
             for (output, intercept) in outputs.iter_mut().zip(&mut intercept) {
                 if let Some(powers) = map.powers(output) {
                     *intercept += powers[0];
@@ -90,31 +86,13 @@ impl Model {
                 }
             }
         }
-        for category in &encoder.categories {
-            let (column, levels) = (name(category.position), category.levels.names().iter());
-            let label = |level: &str| format!("{column}={}", if level == MISSING { "(missing)" } else { level });
-            entries.extend(levels.map(|level| (category.position, label(level), Term::Level)));
-        }
-        for text in &encoder.texts {
-            let (column, words) = (name(text.position), text.vocabulary.words().iter());
-            entries.extend(words.map(|word| (text.position, format!("{column}:{word}"), Term::Word(column.len() + 1))));
-        }
-        entries.extend(
-            encoder.unused.iter().filter(|_| map.is_none()).map(|&position| (position, name(position), Term::Number)),
-        );
-        let mut entries: Vec<_> = entries.into_iter().enumerate().collect();
-        entries.sort_by_key(|(_, entry)| entry.0);
-
-        let of_output =
-            |own: &Vec<f64>| entries.iter().map(|(index, _)| own.get(*index).copied().unwrap_or(0.0)).collect();
-        let coefficients = outputs.iter().map(of_output).collect();
-        let (features, terms) = entries.into_iter().map(|(_, (_, name, term))| (name, term)).unzip();
+        let (features, terms, coefficients) = by_column(entries, outputs.iter().map(Vec::as_slice));
         Some(Coefficients { features, terms, coefficients, intercept })
     }
 }
 
 /// Returns an entry for each term of a polynomial in the given `numbers`.
-fn products(map: &PolynomialMap, numbers: &[(usize, String, Term)]) -> Vec<(usize, String, Term)> {
+fn products(map: &PolynomialMap, numbers: &[Entry]) -> Vec<Entry> {
     let factor = |&(column, degree): &(usize, usize)| match (&numbers[column].1, degree) {
         (name, _) if numbers.len() > 1 => format!("T{degree}({name})"),
         (name, 1) => name.clone(),

@@ -154,7 +154,7 @@ pub struct RowPredictor<'a> {
 
 impl RowPredictor<'_> {
     /// Predicts from one value for each of [`Model::inputs`]: `f64`, `f32`, `&str` or [`Value`]. A missing number takes
-    /// its training mean, and an unknown level counts as none of the known ones.
+    /// its training mean or its own way through a tree, and an unknown level counts as none of the known ones.
     ///
     /// # Errors
     /// If the row has another length, or a value is infinite, has no logarithm, or should be a number and is not.
@@ -163,7 +163,7 @@ impl RowPredictor<'_> {
         check::length("values in the row", self.cells.len(), row.len())?;
         if self.plain {
             for (cell, &value) in self.cells.iter_mut().zip(row) {
-                *cell = if let Value::Number(value) = value.into() { value } else { f64::NAN };
+                *cell = if let Value::Number(value) = value.into() { value } else { f64::INFINITY };
             }
         }
         if !(self.plain && self.score(&|_| Value::Missing)) {

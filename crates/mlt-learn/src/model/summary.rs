@@ -6,7 +6,7 @@
 use mlt_core::{Shape, Status, Stop};
 use serde::{Deserialize, Serialize};
 
-use crate::{Certificate, Estimates, KernelKind, Kind, NetworkSettings, Novikoff, Task};
+use crate::{Certificate, Estimates, KernelKind, Kind, NetworkSettings, Novikoff, Standing, Task};
 
 /// How a model was fitted, and how well it did.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,6 +27,9 @@ pub struct Summary {
     pub model: Settings,
     /// How close training came to the optimum.
     pub optimisation: Optimisation,
+    /// How the models in `auto`'s race validated, the best first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leaderboard: Vec<Standing>,
     /// What was measured on the training rows, where none was held out.
     pub training: Option<Estimates>,
     /// What was measured on the held-out rows.
@@ -98,6 +101,15 @@ pub struct Settings {
     /// For a network, its layers and its training.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub network: Option<NetworkSettings>,
+    /// For trees, their number and size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trees: Option<TreeSettings>,
+    /// For nearest neighbours, how many vote.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub neighbors: Option<usize>,
+    /// For an average, the models in it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub members: Vec<Member>,
     /// The shape of a row, if it is an image. It is serialised as height, width and channels.
     #[serde(default, skip_serializing_if = "Option::is_none", with = "sides")]
     pub image: Option<Shape>,
@@ -121,6 +133,41 @@ mod sides {
             channels,
         }))
     }
+}
+
+/// One of the models in an average.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Member {
+    /// Its share.
+    pub weight: f64,
+    /// Its settings.
+    pub model: Settings,
+    /// How its training ended.
+    pub optimisation: Optimisation,
+}
+
+/// The size of an ensemble of trees, and what its training showed.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct TreeSettings {
+    /// The number of trees.
+    pub trees: usize,
+    /// The number of leaves in all of them.
+    pub leaves: usize,
+    /// For boosting, its rate, unless that was the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rate: Option<f64>,
+    /// For a forest, the error or RMSE of each row's prediction by the trees that did not see it: an estimate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub out_of_bag: Option<f64>,
+    /// For AdaBoost, its bound on the weighted training error.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub training_bound: Option<f64>,
+    /// For AdaBoost, quantiles of the training rows' normalised margins.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub margins: Vec<f64>,
 }
 
 /// A kernel, as given or as chosen.

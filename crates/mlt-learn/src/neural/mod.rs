@@ -119,7 +119,7 @@ impl Neural {
         Self { decay: decay.into(), ..self }
     }
 
-    /// Sets whether columns are standardised and pixels divided by the largest, as by default.
+    /// Sets whether columns are standardised and pixels taken to the range from 0 to 1, as by default.
     #[must_use]
     pub fn standardize(self, standardize: bool) -> Self {
         Self { is_unscaled: !standardize, ..self }
@@ -170,8 +170,11 @@ impl Neural {
         let epochs = self.epochs.unwrap_or(wanted.min(length.work / rows / work.max(1)).max(2));
         check::positive("epochs", epochs as f64)?;
         let rate = check::positive("rate", self.rate.unwrap_or(RATE))?;
+        let decay = check::non_negative("lambda", self.weight_decay())?;
+        // Whatever the rate, this much decay leaves no weight standing.
+        check::that(decay * RATE < 1.0, "lambda", decay, "below 333 for a network, whose weight decay it is")?;
         let validates = epochs > 1 && !self.is_unvalidated;
-        Ok(Course { epochs, validates, stops_early: self.epochs.is_none(), batch, rate, decay: self.weight_decay() })
+        Ok(Course { epochs, validates, stops_early: self.epochs.is_none(), batch, rate, decay })
     }
 }
 
@@ -189,7 +192,7 @@ impl Learner for Neural {
         let course = self.course(data.n_rows(), layout::net(header.shape(), &header.layers)?.work())?;
         let scaling = match (self.is_unscaled, self.image) {
             (true, _) => Scaling::default(),
-            (false, Some(_)) => Scaling::of_pixels(data.features()),
+            (false, Some(shape)) => Scaling::of_pixels(data.features(), shape.channels),
             (false, None) => Scaling::of_columns(data)?,
         };
         course.run(data, header, scaling, cx)

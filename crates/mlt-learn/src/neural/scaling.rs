@@ -22,16 +22,27 @@ impl Scaling {
     pub fn of_columns(data: &Dataset<'_>) -> Result<Self> {
         let (frame, x) = (Columns::measure(data, None, true, true)?.frame, data.features());
         let (shifts, mut scales) = (frame.shift, frame.scale);
-        for (scale, farthest) in scales.iter_mut().zip(farthest(x, &shifts)) {
-            *scale = scale.min(FARTHEST / farthest);
+        for (at, (least, most)) in ends_of(x).into_iter().enumerate().filter(|(_, ends)| *ends != NO_ENDS) {
+            let shift = shifts.get(at).unwrap_or(&0.0);
+            scales[at] = scales[at].min(FARTHEST / (most - shift).abs().max((least - shift).abs()));
         }
         Ok(Self { shifts, scales })
     }
 
-    /// Divides all pixels by the largest, which keeps an image's zeros and its contrasts.
-    pub fn of_pixels(x: &Features<'_>) -> Self {
-        let scale = farthest(x, &[]).into_iter().fold(0.0, f64::max).recip();
-        Self { shifts: Vec::new(), scales: vec![if scale.is_normal() { scale } else { 1.0 }; x.n_columns()] }
+    /// Takes each of an image's `channels` to the range from 0 to 1, which keeps its contrasts and a background of zeros.
+    pub fn of_pixels(x: &Features<'_>, channels: usize) -> Self {
+        let (mut ends, columns) = (vec![NO_ENDS; channels], x.n_columns());
+        for (column, own) in ends_of(x).into_iter().enumerate() {
+            ends[column % channels] =
+                wider(ends[column % channels], if x.is_sparse() { wider(own, (0.0, 0.0)) } else { own });
+        }
+        let scale =
+            |(least, most): &(f64, f64)| Some((most - least).recip()).filter(|scale| scale.is_normal()).unwrap_or(1.0);
+        let shifted = if ends.iter().all(|ends| ends.0 == 0.0) { 0 } else { columns };
+        Self {
+            shifts: ends.iter().map(|ends| ends.0).cycle().take(shifted).collect(),
+            scales: ends.iter().map(scale).cycle().take(columns).collect(),
+        }
     }
 
     /// Writes the scaled row, and tells whether it is finite.
@@ -72,19 +83,25 @@ impl Scaling {
     }
 }
 
-/// Returns how far each column's stored values get from its shift.
-fn farthest(x: &Features<'_>, shifts: &[f64]) -> Vec<f64> {
+const NO_ENDS: (f64, f64) = (f64::MAX, f64::MIN);
+
+fn wider(a: (f64, f64), b: (f64, f64)) -> (f64, f64) {
+    (a.0.min(b.0), a.1.max(b.1))
+}
+
+/// Returns the least and the largest of each column's stored finite values.
+fn ends_of(x: &Features<'_>) -> Vec<(f64, f64)> {
     let block = |rows: std::ops::Range<usize>| {
-        let mut farthest = vec![0.0_f64; x.n_columns()];
+        let mut ends = vec![NO_ENDS; x.n_columns()];
         for row in rows {
             x.row(row).for_each(|at, value| {
-                farthest[at] = farthest[at].max((value - shifts.get(at).unwrap_or(&0.0)).abs());
+                ends[at] = wider(ends[at], if value.is_finite() { (value, value) } else { NO_ENDS })
             });
         }
-        farthest
+        ends
     };
     Blocks::new(x.n_rows(), x.entries_per_row())
-        .reduce(block, |all, part| all.iter_mut().zip(part).for_each(|(all, part)| *all = all.max(part)))
+        .reduce(block, |all, part| all.iter_mut().zip(part).for_each(|(all, part)| *all = wider(*all, part)))
 }
 
 /// `output ↦ centre + unit · output`: how a network's output becomes a score.

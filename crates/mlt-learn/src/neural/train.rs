@@ -160,7 +160,5 @@ fn mean(values: &[f64]) -> f64 {
 /// best by more than `doubt` standard errors of the rows' differences.
 fn is_worse(losses: &[f64], best: &[f64], doubt: f64) -> bool {
     let differences: Vec<f64> = losses.iter().zip(best).map(|(own, best)| own - best).collect();
-    let excess = mean(&differences);
-    let squares: f64 = differences.iter().map(|difference| (difference - excess).powi(2)).sum();
-    excess == f64::INFINITY || excess * differences.len() as f64 > doubt * squares.sqrt()
+    crate::select::standard_errors(&differences) > doubt
 }

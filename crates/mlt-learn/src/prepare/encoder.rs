@@ -20,12 +20,18 @@ use super::words::{Entries, Vocabulary, text_of};
 /// The code of a level that has no indicator.
 const NO_LEVEL: f64 = -1.0;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub struct Number {
     pub position: usize,
     pub log: bool,
-    /// What a missing value becomes, after any logarithm.
+    /// What a missing value becomes, after any logarithm; NaN for a model that takes gaps.
     pub fill: f64,
+}
+
+impl PartialEq for Number {
+    fn eq(&self, other: &Self) -> bool {
+        (self.position, self.log, self.fill.to_bits()) == (other.position, other.log, other.fill.to_bits())
+    }
 }
 
 impl Number {

@@ -65,6 +65,16 @@ impl Matrix {
             Some(learn_from) => self.gaps.fill_from(table, rows, learn_from, weights),
             None => self.gaps.fill(table, rows, &self.fills),
         }
+        self.spread(table, rows);
+    }
+
+    /// Fills the gaps with the given values.
+    pub fn fill_with(&mut self, table: &mut Table<'_>, rows: &Rows, fills: &[f64]) {
+        self.gaps.fill(table, rows, fills);
+        self.spread(table, rows);
+    }
+
+    fn spread(&mut self, table: &mut Table<'_>, rows: &Rows) {
         if let Some((starts, _, values)) = &mut self.sparse {
             // A sparse row starts with all of its numbers.
             let (width, numbers) = (table.n_columns(), self.fills.len());

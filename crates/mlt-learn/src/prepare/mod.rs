@@ -9,6 +9,7 @@ pub mod identity;
 pub mod impute;
 pub mod levels;
 pub mod matrix;
+pub mod names;
 pub mod profile;
 pub mod repeats;
 pub mod roles;

@@ -40,6 +40,8 @@ macro_rules! named {
     };
 }
 
+pub(crate) use named;
+
 named! {
     /// What a model predicts.
     Task {
@@ -54,7 +56,7 @@ named! {
     /// A family of models.
     #[non_exhaustive]
     Kind {
-        /// The one that suits the task.
+        /// The winner of a race between the families; in a fitted model, an average of several.
         Auto = "auto",
         /// Ridge regression, or least squares at `λ = 0`.
         Linear = "linear",
@@ -74,6 +76,16 @@ named! {
         KernelRidge = "kernel-ridge",
         /// The kernel support vector machine.
         KernelSvm = "kernel-svm",
+        /// The vote or mean of the nearest training rows.
+        Knn = "knn",
+        /// One decision tree.
+        Tree = "tree",
+        /// A random forest.
+        Forest = "forest",
+        /// AdaBoost.
+        Adaboost = "adaboost",
+        /// Gradient-boosted trees.
+        Boost = "boost",
         /// A network of dense layers.
         Mlp = "mlp",
         /// A convolutional network, for images.
@@ -101,7 +113,8 @@ named! {
     Bound {
         /// From rows that training never saw; nearly always the tightest.
         HeldOut = "held-out",
-        /// From a Gaussian posterior around the weights of a network, or of a linear model of two classes.
+        /// From a Gaussian posterior around the weights of a network or of a linear model of two classes, or from the
+        /// out-of-bag votes of a forest.
         PacBayes = "pac-bayes",
         /// From the few rows that the model can be rebuilt from, as Pick-to-Learn chooses them.
         Compression = "compression",
@@ -112,12 +125,28 @@ named! {
     }
 }
 
+named! {
+    /// How a tree is cut back.
+    #[derive(Default)]
+    Prune {
+        /// To the size that validates best.
+        #[default]
+        Validation = "validation",
+        /// To the size whose description-length bound is least.
+        Occam = "occam",
+        /// Not at all.
+        Off = "none",
+    }
+}
+
 impl Kind {
     /// Returns the only task that the family can do, if there is only one.
     pub(super) fn task(self) -> Option<Task> {
         match self {
             Self::Linear => Some(Task::Regression),
-            Self::Logistic | Self::Svm | Self::Perceptron | Self::KernelSvm => Some(Task::Classification),
+            Self::Logistic | Self::Svm | Self::Perceptron | Self::KernelSvm | Self::Adaboost => {
+                Some(Task::Classification)
+            }
             _ => None,
         }
     }
@@ -132,7 +161,18 @@ impl Kind {
     }
 
     pub(super) fn validates_lambda(self) -> bool {
-        self != Self::Perceptron && !self.is_network()
+        !(matches!(self, Self::Perceptron | Self::Knn) || self.is_network() || self.has_trees())
+    }
+
+    pub(super) fn has_trees(self) -> bool {
+        matches!(self, Self::Tree | Self::Forest | Self::Adaboost | Self::Boost)
+    }
+
+    pub(super) fn is_linear(self) -> bool {
+        matches!(
+            self,
+            Self::Auto | Self::Linear | Self::Logistic | Self::Lasso | Self::Svm | Self::Perceptron | Self::Sgd
+        )
     }
 
     pub(super) fn is_network(self) -> bool {
@@ -141,6 +181,6 @@ impl Kind {
 
     /// Tells whether its scores for classes are logits.
     pub(crate) fn is_probabilistic(self) -> bool {
-        matches!(self, Self::Logistic | Self::Lasso | Self::Sgd | Self::Poly | Self::Mlp | Self::Cnn)
+        !matches!(self, Self::Svm | Self::Perceptron | Self::KernelRidge | Self::KernelSvm)
     }
 }

@@ -76,7 +76,7 @@ impl<'t> Lesson<'t> {
         check::enough("fitting", "column", 1, main.table.n_columns())?;
         let prepare = |rows: &Rows| encoder(recipe, &named, main, overall, rows);
         let (cells, (mut roles, mut encoder), mut parts) = (main.table.cells(), prepare(&rows)?, None);
-        let scale = recipe.scale && !(cells.is_sparse() && SPARSE * cells.entries_per_row() < cells.n_columns());
+        let scale = recipe.scale && may_standardise(cells);
         if recipe.route().counts_training_rows() {
             if recipe.route() == Route::Uniform && !matches!(truth, Truth::Labels(_, 2)) {
                 let problem = format!(
@@ -98,7 +98,14 @@ impl<'t> Lesson<'t> {
             if learns || !roles.iter().zip(overall).all(is_plain) {
                 let split =
                     split::hold_out(rows.len(), FIXING_SHARE, &Dependence::Independent, seed.derive("preprocessing"))?;
-                (roles, encoder) = prepare(&rows.pick(split.holdout.rows()))?;
+                (roles, encoder) = prepare(&rows.pick(split.holdout.rows())).map_err(|_| {
+                    Error::Refused(format!(
+                        "--bound {} learns the columns' roles from a fifth of the rows, and no column varies in those {}; \
+                         it needs more rows",
+                        recipe.bound,
+                        split.holdout.rows().len()
+                    ))
+                })?;
                 parts = Some((split.holdout.rows().to_vec(), split.train));
             }
         }
@@ -114,6 +121,10 @@ impl<'t> Lesson<'t> {
             other => other.map(drop),
         }
     }
+}
+
+pub fn may_standardise(x: &mlt_core::Features<'_>) -> bool {
+    !(x.is_sparse() && SPARSE * x.entries_per_row() < x.n_columns())
 }
 
 /// Learns the columns' roles, levels and words from the given rows.
@@ -153,7 +164,7 @@ fn balance(labels: &[u32], classes: usize, weights: &mut [f64]) {
     labels.iter().zip(weights).for_each(|(&label, weight)| *weight = *weight / largest / totals[label as usize]);
 }
 
-fn no_features(table: &Table<'_>, roles: &[Role]) -> Error {
+pub fn no_features(table: &Table<'_>, roles: &[Role]) -> Error {
     const SHOWN: usize = 5;
     let reason = |(column, role): (usize, &Role)| match role {
         Role::LeftOut(why) if *why != LeftOut::Asked => Some(format!("{} is {why}", describe(table.columns(), column))),

@@ -4,20 +4,28 @@
 //! see the training rows alone; `assess` then scores the finished model on the held-out rows, once.
 
 mod assess;
+mod bagging;
 mod choices;
 mod examples;
 mod family;
+mod images;
 mod lesson;
 mod options;
 mod picking;
 mod plan;
 mod posterior;
 mod prepared;
+mod racing;
 mod report;
+mod settings;
 mod train;
 
 pub use assess::Trained;
-pub use choices::{Bound, KernelKind, Kind, Task};
+pub(crate) use choices::named;
+pub use choices::{Bound, KernelKind, Kind, Prune, Task};
 pub use examples::Examples;
+pub(crate) use examples::Named;
+pub(crate) use lesson::{may_standardise, no_features};
 pub use options::Recipe;
+pub(crate) use report::WIDE;
 pub use report::{ColumnReport, Report};

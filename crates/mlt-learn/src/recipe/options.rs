@@ -2,7 +2,7 @@
 
 use mlt_core::{Delta, Shape, check};
 
-use super::{Bound, KernelKind, Kind, Task};
+use super::{Bound, KernelKind, Kind, Prune, Task};
 use crate::{Error, Result};
 
 /// How to get from [`Examples`](crate::Examples) to a certified [`Model`](crate::Model). The defaults are the command's,
@@ -51,8 +51,20 @@ pub struct Recipe {
     pub epochs: Option<usize>,
     /// The rows in each step of a network or of stochastic descent.
     pub batch: Option<usize>,
-    /// The step size of a network or of stochastic descent.
+    /// The step size of boosting, of a network or of stochastic descent.
     pub rate: Option<f64>,
+    /// The neighbours that vote. By default they are chosen by validation.
+    pub neighbors: Option<usize>,
+    /// The trees of a forest, or the rounds of boosting, which by default stops early.
+    pub trees: Option<usize>,
+    /// The most leaves of a tree.
+    pub leaves: Option<usize>,
+    /// The fewest rows in a leaf.
+    pub min_leaf: Option<usize>,
+    /// How a single tree is cut back. By default it is validated, unless `leaves` or `min_leaf` is given.
+    pub prune: Option<Prune>,
+    /// Multiplies the work that `auto` may spend. The default is 1.
+    pub effort: Option<f64>,
     /// The units of a network's dense layers. Given these or `channels`, the network is just those layers.
     pub hidden: Option<Vec<usize>>,
     /// The channels of a network's blocks of convolution, ReLU and pooling.
@@ -95,6 +107,8 @@ pub(super) enum Route {
     Uniform,
     /// From a prior that is trained on some rows, and a draw from a posterior that is fitted on the others.
     Posterior,
+    /// From each tree's votes on the rows that it was not grown on.
+    OutOfBag,
     /// From the number of rows that Pick-to-Learn needs.
     Compression,
 }
@@ -129,6 +143,12 @@ impl Default for Recipe {
             epochs: None,
             batch: None,
             rate: None,
+            neighbors: None,
+            trees: None,
+            leaves: None,
+            min_leaf: None,
+            prune: None,
+            effort: None,
             hidden: None,
             channels: None,
             image: None,
@@ -163,6 +183,11 @@ impl Recipe {
                 ("epochs", self.epochs.map(|n| n as f64)),
                 ("batch", self.batch.map(|n| n as f64)),
                 ("rate", self.rate),
+                ("neighbors", self.neighbors.map(|n| n as f64)),
+                ("trees", self.trees.map(|n| n as f64)),
+                ("leaves", self.leaves.map(|n| n as f64)),
+                ("min-leaf", self.min_leaf.map(|n| n as f64)),
+                ("effort", self.effort),
                 ("hidden", self.hidden.as_deref().map(least)),
                 ("channels", self.channels.as_deref().map(least)),
                 ("image", self.image.map(|shape| shape.size() as f64)),
@@ -187,20 +212,32 @@ impl Recipe {
 
     /// Refuses a setting that the model would ignore.
     fn check_model_settings(&self) -> Result<()> {
-        use Kind::{Auto, Cnn, Lasso, Linear, Logistic, Mlp, Perceptron, Sgd};
+        use Kind::{Adaboost, Auto, Boost, Cnn, Forest, Knn, Lasso, Linear, Logistic, Mlp, Perceptron, Sgd, Tree};
         let model = if self.grows_kernel() { Kind::KernelRidge } else { self.model };
         let kernel = model.has_kernel().then(|| self.kernel.unwrap_or_default());
+        let has_no_weights = model.is_network() || model.has_trees() || model == Knn;
+        if self.effort.is_some() && self.model == Auto && !self.races() {
+            let problem =
+                "--effort is for the race of --model auto, which a linear model's setting or a --bound rules out";
+            return Err(Error::Settings(problem.into()));
+        }
         let misplaced = [
-            ("lambda", self.lambda.is_some() && model == Perceptron),
+            ("lambda", self.lambda.is_some() && !model.validates_lambda() && !model.is_network()),
             ("l1-ratio", self.l1_ratio.is_some() && !matches!(model, Auto | Linear | Lasso | Logistic)),
             ("epochs", self.epochs.is_some() && !matches!(model, Sgd | Perceptron | Mlp | Cnn)),
             ("batch", self.batch.is_some() && !matches!(model, Sgd | Mlp | Cnn)),
-            ("rate", self.rate.is_some() && !matches!(model, Sgd | Mlp | Cnn)),
+            ("rate", self.rate.is_some() && !matches!(model, Sgd | Mlp | Cnn | Boost | Adaboost)),
+            ("neighbors", self.neighbors.is_some() && model != Knn),
+            ("trees", self.trees.is_some() && !matches!(model, Forest | Boost | Adaboost)),
+            ("leaves", self.leaves.is_some() && !model.has_trees()),
+            ("min-leaf", self.min_leaf.is_some() && !model.has_trees()),
+            ("prune", self.prune.is_some() && model != Tree),
+            ("effort", self.effort.is_some() && model != Auto),
             ("hidden", self.hidden.is_some() && !model.is_network()),
             ("channels", self.channels.is_some() && model != Cnn),
             ("augment", self.augment.is_some() && !model.is_network()),
-            ("tol", self.tolerance.is_some() && model.is_network()),
-            ("no-intercept", !self.intercept && model.is_network()),
+            ("tol", self.tolerance.is_some() && has_no_weights),
+            ("no-intercept", !self.intercept && has_no_weights),
             ("kernel", self.kernel.is_some() && kernel.is_none()),
             ("gamma", self.gamma.is_some() && kernel.is_none_or(|kernel| kernel == KernelKind::Linear)),
             ("degree", self.degree.is_some() && model != Kind::Poly && kernel != Some(KernelKind::Polynomial)),
@@ -220,10 +257,9 @@ impl Recipe {
                 "needs independent rows, so it cannot go with --group or --time",
             ),
             (
-                self.route() == Route::Uniform
-                    && (self.model.has_kernel() || self.model == Kind::Poly || self.model.is_network()),
+                self.route() == Route::Uniform && !self.model.is_linear(),
                 if self.bound == Bound::PacBayes {
-                    "needs a linear model or a network"
+                    "needs a linear model, a forest or a network"
                 } else {
                     "needs a linear model"
                 },
@@ -236,6 +272,10 @@ impl Recipe {
                 self.balanced && self.route() == Route::Compression,
                 "fits the picked rows alone, so it cannot go with --balanced",
             ),
+            (
+                self.balanced && self.route() == Route::OutOfBag,
+                "keeps from each tree the classes of the rows out of its bag, so it cannot go with --balanced",
+            ),
             (self.weights.is_some(), "counts every row the same, so it cannot go with --weights"),
         ];
         let first = obstacles.iter().find(|(applies, _)| *applies && self.bound != Bound::HeldOut);
@@ -246,9 +286,16 @@ impl Recipe {
         match self.bound {
             Bound::HeldOut => Route::HeldOut,
             Bound::PacBayes if self.model.is_network() => Route::Posterior,
+            Bound::PacBayes if self.model == Kind::Forest => Route::OutOfBag,
             Bound::Compression => Route::Compression,
             _ => Route::Uniform,
         }
+    }
+
+    /// Tells whether `auto` races the families. A setting of the linear models, or another bound, asks for just one.
+    pub(super) fn races(&self) -> bool {
+        let is_linear = self.lambda.is_some() || self.l1_ratio.is_some() || self.tolerance.is_some() || !self.intercept;
+        self.model == Kind::Auto && self.bound == Bound::HeldOut && !is_linear
     }
 
     /// Tells whether the model is the kernel ridge that grows pick by pick, instead of being refitted.
@@ -269,7 +316,8 @@ impl Recipe {
             (self.model.task(), "this --model"),
             (self.balanced.then_some(Task::Classification), "--balanced"),
             (
-                matches!(self.route(), Route::Posterior | Route::Compression).then_some(Task::Classification),
+                matches!(self.route(), Route::Posterior | Route::OutOfBag | Route::Compression)
+                    .then_some(Task::Classification),
                 "this --bound",
             ),
             (self.range.map(|_| Task::Regression), "--range"),
@@ -278,7 +326,8 @@ impl Recipe {
         let asking = |task| wishes.iter().find(|wish| wish.0 == Some(task)).map(|wish| wish.1);
         match (asking(Task::Classification), asking(Task::Regression)) {
             (Some(one), Some(other)) => {
-                Err(Error::Settings(format!("{one} asks for classes, but {other} for numbers")))
+                let hint = if self.model == Kind::Linear { "; the linear model of classes is `logistic`" } else { "" };
+                Err(Error::Settings(format!("{one} asks for classes, but {other} for numbers{hint}")))
             }
             _ if log_target && self.range.is_some() => {
                 Err(Error::Settings("--range cannot go with --log of the target".into()))

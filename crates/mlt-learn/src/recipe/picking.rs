@@ -9,12 +9,13 @@ use mlt_core::{Context, Dataset, Delta, Error, Predictor, Result, Targets, class
 use mlt_theory::Budget;
 use mlt_theory::class::nested_delta;
 
-use super::family::Fitted;
+use super::settings::Fitted;
 use super::{Kind, Recipe, Task};
 use crate::Certificate;
 use crate::certify::{Counted, Method};
 use crate::compression::{GrowingKernel, Picked, Refitting, pick_to_learn};
 use crate::model::Estimator;
+use crate::select::UNVALIDATED;
 
 impl Recipe {
     pub(super) fn pick(
@@ -64,9 +65,10 @@ impl Recipe {
             if picked.picks.len() + still_wrong >= n {
                 return Ok(1.0);
             }
-            // The rows decide how wide a sparse file is, and whether it is standardised.
-            let delta =
-                if x.is_sparse() { nested_delta(x.n_columns() as u64, Budget::new(delta).split(2)?)? } else { delta };
+            // The rows decide whether images get their fixed features, or whether a sparse file is standardised; and how
+            // wide that is.
+            let delta = Budget::new(delta).split(2)?;
+            let delta = if x.is_sparse() { nested_delta(x.n_columns() as u64, delta)? } else { delta };
             picked.bound(n as u64, still_wrong as u64, delta)
         };
         let claim = (Method::Compression, "The settings and the seed were chosen before the rows were seen.");
@@ -78,11 +80,16 @@ impl Recipe {
 
     /// Returns the recipe with every setting given that validation on `data` chooses.
     fn settled(&self, mut data: &Dataset<'_>, scale: bool, cx: &Context<'_>) -> Result<Self> {
-        let chosen = self.estimate(&mut data, Task::Classification, scale, cx)?.settings;
+        let chosen = match self.estimate(&mut data, Task::Classification, scale, cx) {
+            // The fifth may hold a single class.
+            Err(Error::TooFew { .. }) => return Ok(Self { lambda: self.lambda.or(Some(UNVALIDATED)), ..self.clone() }),
+            fitted => fitted?.settings,
+        };
         Ok(Self {
             lambda: Some(chosen.lambda),
             gamma: chosen.kernel.and_then(|kernel| kernel.gamma),
             degree: chosen.degree.map(|degree| degree as u32).or(self.degree),
+            neighbors: chosen.neighbors,
             ..self.clone()
         })
     }

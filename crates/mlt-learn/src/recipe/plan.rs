@@ -13,8 +13,9 @@ use crate::prepare::target::TargetColumn;
 use crate::prepare::{Fault, identity, repeats};
 use crate::{Error, Result};
 
-/// The share of the training rows that a prior is kept from, and its bound counts. Empirical.
-const COUNTED_SHARE: f64 = 0.3;
+/// The share of the training rows that a bound counts: kept from a network's prior, or from a forest's preprocessing.
+/// Empirical.
+const COUNTED_SHARE: (f64, f64) = (0.3, 0.8);
 
 /// A table, its target, and the rows that have one.
 #[derive(Debug, Clone, Copy)]
@@ -35,6 +36,8 @@ pub struct Plan {
     pub held: Option<(Rows, Holdout)>,
     /// The training rows that a prior must not see, which `train` then lacks.
     pub counted: Option<(Rows, Holdout)>,
+    /// How those depend on each other.
+    pub among_counted: Dependence<'static>,
     /// The number of rows that repeat an earlier one, where that was looked for.
     pub repeats: usize,
     /// Where copies were left out of training: how often each of the table's rows occurs, counted at its first copy.
@@ -87,13 +90,16 @@ pub fn plan(
     } else {
         (main.rows.clone(), dependence, None)
     };
-    if recipe.route() != Route::Posterior {
-        return Ok(Plan { train, dependence, held, counted: None, repeats, occurrences });
-    }
+    let share = match recipe.route() {
+        Route::Posterior => COUNTED_SHARE.0,
+        Route::OutOfBag => COUNTED_SHARE.1,
+        _ => return Ok(Plan { train, dependence, held, counted: None, among_counted: Dependence::Independent, repeats, occurrences }),
+    };
     let split::Split { train: prior, holdout } =
-        split::hold_out(train.len(), COUNTED_SHARE, &dependence, seed.derive("prior"))?;
+        split::hold_out(train.len(), share, &dependence, seed.derive("prior"))?;
+    let among_counted = dependence.select(holdout.rows());
     let counted = Some((train.pick(holdout.rows()), holdout));
-    Ok(Plan { train: train.pick(&prior), dependence: dependence.select(&prior), held, counted, repeats, occurrences })
+    Ok(Plan { train: train.pick(&prior), dependence: dependence.select(&prior), held, counted, among_counted, repeats, occurrences })
 }
 
 /// Finds how the rows of the main table, and then of the test table, depend on each other.

@@ -53,6 +53,7 @@ pub fn draw(
     );
     let chosen = "The settings and the seed were chosen before the rows were seen.";
     let assumptions = certifier.independence().into_iter().chain([&prior, chosen]).map(String::from).collect();
+    model.summary.optimisation.objective = None;
     model.summary.certificate = Some(Certificate::of_error(Method::PacBayes, parts, delta, assumptions));
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! The training rows of a table, on their way to being a learner's data.
 
 use mlt_core::table::Table;
-use mlt_core::{Context, Dataset, Targets};
+use mlt_core::{Context, Dataset, Predictor, Targets};
 
 use super::Recipe;
-use super::family::Fitted;
 use super::lesson::Lesson;
 use super::options::Route;
+use super::settings::Fitted;
 use crate::certify::{Basis, Counted, Uniform};
 use crate::model::Estimator;
 use crate::prepare::encoder::Encoder;
@@ -20,11 +20,13 @@ pub struct Prepared<'p, 'a, 't> {
     lesson: &'p mut Lesson<'t>,
     /// `None` until the rows are encoded.
     matrix: Option<Matrix>,
+    /// Whether the fitted model takes missing numbers as they are.
+    keeps_gaps: bool,
 }
 
 impl<'p, 'a, 't> Prepared<'p, 'a, 't> {
     pub fn new(table: &'p mut Table<'a>, lesson: &'p mut Lesson<'t>) -> Self {
-        Self { table, lesson, matrix: None }
+        Self { table, lesson, matrix: None, keeps_gaps: false }
     }
 
     pub fn is_encoded(&self) -> bool {
@@ -52,10 +54,9 @@ impl<'p, 'a, 't> Prepared<'p, 'a, 't> {
                 fit(self)?
             }
         };
-        let fills = self
-            .matrix
-            .as_ref()
-            .map_or_else(|| rough_means(&self.lesson.rows.of(self.table.cells())), |own| own.fills.clone());
+        // Encoded rows are left as the model sees them.
+        let fills = if self.keeps_gaps { vec![f64::NAN; self.lesson.encoder.numbers.len()] } else { self.fills() };
+        self.matrix.iter_mut().for_each(|matrix| matrix.fill_with(self.table, &self.lesson.rows, &fills));
         self.lesson.encoder.numbers.iter_mut().zip(fills).for_each(|(number, fill)| number.fill = fill);
         Ok(fitted)
     }
@@ -76,10 +77,13 @@ impl<'p, 'a, 't> Prepared<'p, 'a, 't> {
             delta: recipe.delta,
         };
         if recipe.route() == Route::Compression {
-            let (fitted, certificate) = recipe.pick(&self.data(None)?, counted, scale, cx)?;
+            self.keeps_gaps = recipe.model.has_trees();
+            let data = if self.keeps_gaps { self.with_gaps()? } else { self.data(None)? };
+            let (fitted, certificate) = recipe.pick(&data, counted, scale, cx)?;
             return Ok((fitted, Some(certificate)));
         }
         let fitted = recipe.estimate(self, task, scale, cx)?;
+        self.keeps_gaps = fitted.fit.model.takes_gaps();
         let (Estimator::Linear(model), Route::Uniform) = (&fitted.fit.model, recipe.route()) else {
             return Ok((fitted, None));
         };
@@ -87,16 +91,11 @@ impl<'p, 'a, 't> Prepared<'p, 'a, 't> {
         let certificate = uniform.certify(model, &self.data(None)?)?;
         Ok((fitted, Some(certificate)))
     }
-}
 
-impl Training for Prepared<'_, '_, '_> {
-    fn data(&mut self, learn_from: Option<&[u32]>) -> mlt_core::Result<Dataset<'_>> {
+    fn as_they_lie(&self) -> mlt_core::Result<Dataset<'_>> {
         let Lesson { rows, dependence, weights, truth, encoder, .. } = &*self.lesson;
-        let features = match &mut self.matrix {
-            Some(matrix) => {
-                matrix.fill(self.table, rows, learn_from, weights.as_deref());
-                matrix.features(self.table, rows, encoder)?
-            }
+        let features = match &self.matrix {
+            Some(matrix) => matrix.features(self.table, rows, encoder)?,
             None => rows.of(self.table.cells()),
         };
         let data = match truth.targets() {
@@ -104,5 +103,26 @@ impl Training for Prepared<'_, '_, '_> {
             Targets::Classes { labels, .. } => Dataset::classes(features, labels)?,
         };
         weights.iter().try_fold(data.dependent(dependence.view())?, |data, weights| data.weighted(weights))
+    }
+}
+
+impl Training for Prepared<'_, '_, '_> {
+    fn data(&mut self, learn_from: Option<&[u32]>) -> mlt_core::Result<Dataset<'_>> {
+        let Lesson { rows, weights, .. } = &*self.lesson;
+        self.matrix.iter_mut().for_each(|matrix| matrix.fill(self.table, rows, learn_from, weights.as_deref()));
+        self.as_they_lie()
+    }
+
+    fn with_gaps(&mut self) -> mlt_core::Result<Dataset<'_>> {
+        if let Some(matrix) = &mut self.matrix {
+            matrix.fill_with(self.table, &self.lesson.rows, &vec![f64::NAN; matrix.fills.len()]);
+        }
+        self.as_they_lie()
+    }
+
+    fn fills(&self) -> Vec<f64> {
+        self.matrix
+            .as_ref()
+            .map_or_else(|| rough_means(&self.lesson.rows.of(self.table.cells())), |own| own.fills.clone())
     }
 }

@@ -4,13 +4,14 @@ use mlt_core::Targets;
 
 use super::lesson::Lesson;
 use crate::certify::words::{count, some_of};
+use crate::prepare::encoder::Encoder;
 use crate::prepare::profile::Profile;
 use crate::{Model, Role};
 
 /// A class with fewer training rows than this is reported as rare.
 const RARE: usize = 5;
 /// The columns of a wider array are not listed.
-const WIDE: usize = 10_000;
+pub const WIDE: usize = 10_000;
 
 /// What was found in the data. The results of the fit are in [`Model::summary`].
 #[derive(Debug, Clone, PartialEq)]
@@ -20,6 +21,27 @@ pub struct Report {
     pub columns: Vec<ColumnReport>,
     /// What else the user should know, in sentences.
     pub notices: Vec<String>,
+}
+
+impl Report {
+    /// Lists the columns. `present` counts their values among so many `rows`, or is empty.
+    pub(crate) fn of_columns(encoder: &Encoder, roles: &[Role], present: &[usize], rows: usize) -> Self {
+        let column = |(position, &role): (usize, &Role)| ColumnReport {
+            name: encoder.schema.name(position),
+            role,
+            levels: None,
+            missing: present.get(position).map(|present| rows - present),
+        };
+        let mut columns: Vec<ColumnReport> = roles.iter().enumerate().map(column).collect();
+        encoder.categories.iter().for_each(|own| columns[own.position].levels = Some(own.levels.len()));
+        encoder.texts.iter().for_each(|own| columns[own.position].levels = Some(own.vocabulary.words().len()));
+
+        let ids: Vec<&str> = columns.iter().filter(|own| own.role.names_rows()).map(|own| &*own.name).collect();
+        let notice = (!ids.is_empty()).then(|| {
+            format!("Taken for row numbers or ids, and left out: {}. --features uses a column anyway.", some_of(&ids))
+        });
+        Self { notices: Vec::from_iter(notice), columns }
+    }
 }
 
 /// What became of one column.
@@ -45,6 +67,8 @@ pub struct Findings {
     weightless: usize,
     repeats: usize,
     skipped_in_test: usize,
+    /// The columns that may be leaks.
+    pub suspects: Vec<usize>,
 }
 
 impl Findings {
@@ -68,27 +92,26 @@ impl Findings {
             weightless: offered - lesson.rows.len(),
             repeats,
             skipped_in_test,
+            suspects: Vec::new(),
         }
     }
 
     /// `unseen` is the number of scored rows of a class that training never saw.
     pub fn report(self, model: &Model, unseen: usize) -> Report {
         let (summary, encoder) = (&model.summary, &model.encoder);
-        let column = |(position, &role): (usize, &Role)| ColumnReport {
-            name: encoder.schema.name(position),
-            role,
-            levels: None,
-            missing: self.present.get(position).map(|present| summary.rows.read - summary.rows.skipped - present),
-        };
-        let mut columns: Vec<ColumnReport> = self.roles.iter().enumerate().map(column).collect();
-        encoder.categories.iter().for_each(|own| columns[own.position].levels = Some(own.levels.len()));
-        encoder.texts.iter().for_each(|own| columns[own.position].levels = Some(own.vocabulary.words().len()));
-
-        let ids: Vec<&str> = columns.iter().filter(|own| own.role.names_rows()).map(|own| &*own.name).collect();
+        let mut report =
+            Report::of_columns(encoder, &self.roles, &self.present, summary.rows.read - summary.rows.skipped);
         let rare: Vec<&str> = self.rare.iter().map(|&class| model.classes()[class].as_str()).collect();
         let (rows, weightless) = (|number| count(number, "row"), self.weightless);
+        let suspects: Vec<String> = self.suspects.iter().map(|&column| encoder.schema.name(column)).collect();
         let notices = [
-            (!ids.is_empty()).then(|| format!("Taken for row numbers or ids, and left out: {}. --features uses a column anyway.", some_of(&ids))),
+            (!suspects.is_empty()).then(|| {
+                format!(
+                    "Alone predicts the target almost perfectly, and so may be a leak: {}. If it will not be known when \
+                     predicting, --drop it.",
+                    some_of(&suspects)
+                )
+            }),
             (self.skipped_in_test > 0).then(|| format!("Skipped in the test data for lack of a target: {}.", rows(self.skipped_in_test))),
             (weightless > 0).then(|| format!("Of weight 0, and so without effect on training: {}.", rows(weightless))),
             (!rare.is_empty()).then(|| format!("Classes with fewer than {RARE} training rows: {}.", some_of(&rare))),
@@ -101,6 +124,7 @@ impl Findings {
                 )
             }),
         ];
-        Report { columns, notices: notices.into_iter().flatten().collect() }
+        report.notices.extend(notices.into_iter().flatten());
+        report
     }
 }

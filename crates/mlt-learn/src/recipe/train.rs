@@ -1,16 +1,17 @@
 //! Fitting: the steps in their order.
 
 use mlt_core::table::Table;
-use mlt_core::{Context, Fit, Shape, check};
+use mlt_core::{Context, Fit, check};
 
 use super::assess::Trained;
 use super::examples::{Examples, Named, Target};
-use super::family::Fitted;
 use super::lesson::Lesson;
+use super::options::Route;
 use super::plan::{self, Plan, Side, in_test};
 use super::prepared::Prepared;
 use super::report::Findings;
-use super::{Kind, Recipe, posterior};
+use super::settings::Fitted;
+use super::{Recipe, posterior};
 use crate::certify::Baseline;
 use crate::model::{Model, RowCounts, Summary};
 use crate::prepare::profile::profiles;
@@ -31,10 +32,15 @@ impl Recipe {
     /// where), the rows or classes are too few, or the solver fails.
     pub fn fit<'a>(&self, examples: Examples<'a>, cx: &Context<'_>) -> Result<Trained<'a>> {
         self.check()?;
-        Self { image: self.image_of(&examples)?, ..self.clone() }.fit_checked(examples, cx)
+        Self { image: self.image_of(&examples)?, ..self.clone() }.fit_checked(examples, self.image.is_some(), cx)
     }
 
-    fn fit_checked<'a>(self, examples: Examples<'a>, cx: &Context<'_>) -> Result<Trained<'a>> {
+    fn fit_checked<'a>(
+        mut self,
+        examples: Examples<'a>,
+        is_image_given: bool,
+        cx: &Context<'_>,
+    ) -> Result<Trained<'a>> {
         let Examples { mut table, labels, groups, test, .. } = examples;
         let target = self.target_of(&table, labels)?;
         let named = Named::resolve(&self, &table, target.position())?;
@@ -56,25 +62,38 @@ impl Recipe {
 
         let as_it_is = self.may_use_as_it_is(&table, &named)?;
         let overall = if as_it_is { Vec::new() } else { profiles(&table, main.rows) };
-        let Plan { train, dependence, held, counted, repeats, occurrences } =
+        let Plan { train, dependence, held, mut counted, among_counted, repeats, occurrences } =
             plan::plan(&self, &named, main, &overall, test_side, cx.seed())?;
         let (read, holdout) = (table.n_rows(), held.as_ref().map_or(0, |(rows, _)| rows.len()));
         let (prior, unseen_by_prior) = (train.len(), counted.as_ref().map_or(0, |(rows, _)| rows.len()));
         let rows = RowCounts { read, skipped: read - main.rows.len(), train: prior + unseen_by_prior, holdout };
         let (log_target, name) = (named.log_target, column.table.name(column.column).map(String::from));
 
+        if !is_image_given && self.prefers_pixels(main, &cells, &train, cx) {
+            self.image = None;
+        }
         let mut lesson = Lesson::learn(&self, named, (main, &cells), &overall, (train, dependence), cx.seed())?;
         held.iter().try_for_each(|(rows, _)| lesson.check(test_side.unwrap_or(main), rows, test_side.is_some()))?;
         counted.iter().try_for_each(|(rows, _)| lesson.check(main, rows, false))?;
         let skipped_in_test = test_side.map_or(0, |side| side.table.n_rows() - side.rows.len());
-        let findings = Findings::new(&lesson, &overall, prior, repeats, skipped_in_test);
+        let mut findings = Findings::new(&lesson, &overall, prior, repeats, skipped_in_test);
 
-        let mut prepared = Prepared::new(&mut table, &mut lesson);
-        let (Fitted { fit: Fit { model: estimator, stop }, settings }, certificate) =
-            prepared.fit(as_it_is, |prepared| prepared.learn(&self, &occurrences, cx))?;
-        let (encoded, baseline) = (prepared.is_encoded(), Baseline::of(lesson.truth.targets()));
+        let ((fitted, certificate), encoded) = match counted.take_if(|_| self.route() == Route::OutOfBag) {
+            Some(counted) => {
+                let (fitted, certificate) = self.vote(&mut lesson, main, counted, &among_counted, cx)?;
+                ((fitted, Some(certificate)), false)
+            }
+            None => {
+                let mut prepared = Prepared::new(&mut table, &mut lesson);
+                (prepared.fit(as_it_is, |prepared| prepared.learn(&self, &occurrences, cx))?, prepared.is_encoded())
+            }
+        };
+        let Fitted { fit: Fit { model: estimator, stop }, settings, leaderboard, suspects } = fitted;
+        let baseline = Baseline::of(lesson.truth.targets());
 
         let Lesson { rows: trained_on, outcome, encoder, .. } = lesson;
+        findings.suspects =
+            encoder.positions().enumerate().filter(|own| suspects.contains(&own.0)).map(|own| own.1).collect();
         let summary = Summary {
             task: outcome.task(),
             target: name,
@@ -83,6 +102,7 @@ impl Recipe {
             rows,
             model: settings,
             optimisation: stop.into(),
+            leaderboard,
             training: None,
             holdout: None,
             certificate,
@@ -117,30 +137,8 @@ impl Recipe {
         })
     }
 
-    /// Returns the shape of the rows as images. A file's own does not apply where columns are picked, nor to a kernel that
-    /// is spelt out, which is one of the pixels themselves.
-    fn image_of(&self, examples: &Examples<'_>) -> Result<Option<Shape>> {
-        if let (Some(shape), Some(tested)) = (examples.shape, examples.test.as_ref().and_then(|test| test.shape))
-            && shape != tested
-        {
-            return Err(in_test(Error::Refused(format!("the images are {tested}, where training's are {shape}"))));
-        }
-        let picks = [&self.features, &self.drop, &self.category, &self.text].iter().any(|names| !names.is_empty())
-            || [&self.target, &self.weights, &self.group, &self.time].iter().any(|name| name.is_some());
-        let is_spelt_out = !self.grows_kernel() && (self.kernel.is_some() || self.gamma.is_some());
-        match self.image.or(examples.shape.filter(|_| !picks && !is_spelt_out)) {
-            None if self.model == Kind::Cnn || self.augment == Some(true) => {
-                let asking = if self.model == Kind::Cnn { "--model cnn" } else { "--augment" };
-                Err(Error::Refused(format!(
-                    "{asking} needs images, and these rows have no shape; give it as in --image 28,28"
-                )))
-            }
-            image => Ok(image),
-        }
-    }
-
     /// Tells whether the table is an array that needs no encoding, unless the learner finds a gap in it.
-    fn may_use_as_it_is(&self, table: &Table<'_>, named: &Named) -> Result<bool> {
+    pub(crate) fn may_use_as_it_is(&self, table: &Table<'_>, named: &Named) -> Result<bool> {
         let (Some(array), is_whole) = (table.as_array(), named.wishes.iter().all(|&wish| wish == Wish::Judge)) else {
             return Ok(false);
         };

@@ -1,6 +1,7 @@
 //! The library as a user calls it.
 
 mod audits;
+mod auto;
 mod coverage;
 mod learners;
 mod models;
@@ -10,4 +11,5 @@ mod picks;
 mod posterior;
 mod support;
 mod text;
+mod trees;
 mod uniform;

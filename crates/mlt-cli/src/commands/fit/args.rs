@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mlt_core::Shape;
-use mlt_learn::{Bound, Delta, KernelKind, Kind, Task};
+use mlt_learn::{Bound, Delta, KernelKind, Kind, Prune, Task};
 
 use crate::commands::{delta, one_of, range, shape};
 
@@ -51,7 +51,7 @@ pub struct ColumnArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Model")]
 pub struct ModelArgs {
-    /// The family of the model
+    /// The family of the model; auto races them
     #[arg(long, value_name = "KIND", default_value = "auto", ignore_case = true, value_parser = one_of::<Kind>(Kind::NAMES))]
     pub model: Kind,
 
@@ -78,6 +78,30 @@ pub struct ModelArgs {
     /// The step size of a network or of sgd
     #[arg(long, value_name = "R")]
     pub rate: Option<f64>,
+
+    /// Multiply the work that auto may spend [default: 1]
+    #[arg(long, value_name = "E")]
+    pub effort: Option<f64>,
+
+    /// The neighbours that vote in knn [default: chosen by validation]
+    #[arg(long, value_name = "K", alias = "neighbours")]
+    pub neighbors: Option<usize>,
+
+    /// The trees of a forest, or the rounds of boosting [default for boost: until validation stops gaining]
+    #[arg(long, value_name = "N")]
+    pub trees: Option<usize>,
+
+    /// The most leaves of a tree
+    #[arg(long, value_name = "N")]
+    pub leaves: Option<usize>,
+
+    /// The fewest rows in a leaf
+    #[arg(long, value_name = "N")]
+    pub min_leaf: Option<usize>,
+
+    /// How to cut back a single tree [default: validation, unless --leaves or --min-leaf is given]
+    #[arg(long, value_name = "HOW", ignore_case = true, value_parser = one_of::<Prune>(Prune::NAMES))]
+    pub prune: Option<Prune>,
 
     /// exp(-G|a - b|^2), the default; (G a.b + C)^D; or a.b
     #[arg(long, ignore_case = true, value_parser = one_of::<KernelKind>(KernelKind::NAMES))]

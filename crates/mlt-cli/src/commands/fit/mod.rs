@@ -8,7 +8,7 @@ use std::time::Instant;
 use clap::Args;
 use mlt_core::Context;
 use mlt_io::ReadOptions;
-use mlt_learn::{Examples, Model, Recipe, Task};
+use mlt_learn::{Examples, Recipe, Task};
 use serde_json::json;
 
 use self::args::{CertificateArgs, ColumnArgs, ModelArgs, NetworkArgs};
@@ -19,6 +19,7 @@ use crate::{interrupt, progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt fit penguins.csv --target species --out penguins.mlt
+  mlt fit houses.csv --target price --model boost --leaves 63
   mlt fit visits.csv --target outcome --group patient
   mlt fit sales.csv --target units --time date --drop notes
   mlt fit animals.tsv --target rate --features mass --log rate,mass --lambda 0 --holdout 0
@@ -99,7 +100,7 @@ impl Fit {
         // What was noticed in reading may explain a failure.
         let (model, report) = fitted.inspect_err(|_| input::notify(&notices))?;
         notices.extend_from_slice(&report.notices);
-        let saved = self.out.as_deref().map(|out| save(&model, out, &mut notices)).transpose()?;
+        let saved = self.out.as_deref().map(|out| save(model.to_bytes(), out, &mut notices)).transpose()?;
 
         input::notify(&notices);
         if self.json {
@@ -144,6 +145,12 @@ impl Fit {
             epochs: model.epochs,
             batch: model.batch,
             rate: model.rate,
+            neighbors: model.neighbors,
+            trees: model.trees,
+            leaves: model.leaves,
+            min_leaf: model.min_leaf,
+            prune: model.prune,
+            effort: model.effort,
             hidden: network.hidden.clone(),
             channels: network.channels.clone(),
             image: network.image,
@@ -177,7 +184,7 @@ impl Fit {
 }
 
 /// Refuses paths that cannot work, before any time is spent on the data.
-fn check_paths(inputs: &[&Path], out: Option<&Path>) -> Result<(), Failure> {
+pub fn check_paths(inputs: &[&Path], out: Option<&Path>) -> Result<(), Failure> {
     input::check_streams(inputs)?;
     match out {
         Some(out) if input::is_stream(out) => {
@@ -189,8 +196,8 @@ fn check_paths(inputs: &[&Path], out: Option<&Path>) -> Result<(), Failure> {
 }
 
 /// Saves a model, and returns where. That of an interrupted fit may be worse than the file at `out`, which it spares.
-fn save(model: &Model, out: &Path, notices: &mut Vec<String>) -> Result<PathBuf, Failure> {
-    let bytes = model.to_bytes().map_err(Failure::data)?;
+pub fn save(bytes: mlt_learn::Result<Vec<u8>>, out: &Path, notices: &mut Vec<String>) -> Result<PathBuf, Failure> {
+    let bytes = bytes.map_err(Failure::data)?;
     let write = || match interrupt::was_pressed() {
         true => mlt_io::write_without_replacing(out, "cancelled", |file| file.write_all(&bytes)),
         false => mlt_io::write_atomically(out, |file| file.write_all(&bytes)).map(|()| out.to_owned()),

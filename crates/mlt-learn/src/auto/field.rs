@@ -1,0 +1,145 @@
+//! Who starts in the race, and how each is fitted. All figures here are empirical.
+
+use mlt_core::loss::n_outputs;
+use mlt_core::{Context, Dataset, Fit, Learner, Result, Targets};
+use mlt_trees::{Boost, Forest};
+
+use super::Terms;
+use crate::model::Estimator;
+use crate::select::sample;
+use crate::{KernelMachine, Kind, Linear, Neighbours};
+
+/// Sparse rows of more columns than this are taken for texts, on which distances and deep trees do badly.
+const TEXT_COLUMNS: usize = 2_000;
+/// At an effort of 1: the most cells times outputs that trees are grown on, the most cells that neighbours keep, and the
+/// most pairs of rows, times what a pair costs, that a kernel machine is fitted on.
+const TREE_CELLS: f64 = 1e9;
+const NEIGHBOUR_CELLS: f64 = 2e7;
+const KERNEL_WORK: f64 = 1e11;
+/// From this many rows, large trees can pay and the rate need not be small.
+const MANY_ROWS: usize = 4_000;
+/// All training rows take more rounds of boosting than a fold's share of them.
+const MORE_ROUNDS: f64 = 1.15;
+
+#[derive(Debug, Clone)]
+enum Method {
+    Linear(Linear),
+    /// With the most rows that it is fitted on.
+    Kernel(KernelMachine, usize),
+    Neighbours(Neighbours),
+    Forest(Forest),
+    /// With its rate, and the rounds that each fold kept.
+    Boost(Boost, f64, Vec<usize>),
+}
+
+/// A learner in the race. Its first fold settles what it tunes.
+#[derive(Debug, Clone)]
+pub struct Entrant {
+    pub kind: Kind,
+    pub name: String,
+    method: Method,
+}
+
+/// Returns the entrants that suit the data's shape, the simplest first.
+pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Vec<Entrant> {
+    let (x, outputs) = (data.features(), n_outputs(data.targets()));
+    let (rows, entries) = (x.n_rows(), x.entries_per_row());
+    let is_classes = matches!(data.targets(), Targets::Classes { .. });
+    let is_text = x.is_sparse() && x.n_columns() > TEXT_COLUMNS;
+    let mut field = Vec::new();
+    let mut enter = |kind, name: &str, method| field.push(Entrant { kind, name: name.into(), method });
+
+    match is_classes {
+        true => enter(Kind::Logistic, "logistic", Method::Linear(Linear::logistic().standardize(scale))),
+        false => enter(Kind::Linear, "linear", Method::Linear(Linear::ridge().standardize(scale))),
+    }
+    if is_text && is_classes {
+        enter(Kind::Svm, "svm", Method::Linear(Linear::svm().standardize(scale)));
+    }
+    if !is_text && entries > rows / 10 && !is_classes {
+        enter(Kind::Lasso, "lasso", Method::Linear(Linear::lasso().standardize(scale)));
+    }
+    let grows_trees = (rows * entries * outputs) as f64 <= effort * TREE_CELLS;
+    if grows_trees && (!is_text || (x.indicator_columns().start > 0 && outputs == 1)) {
+        let rate = if rows * outputs < MANY_ROWS * 10 { 0.05 } else { 0.1 };
+        let least = (rows / 100).clamp(2, 20);
+        let shapes = [(6, least.min(10), 0.5), (31, least, 0.7), (127, 10, 0.6)];
+        for &(leaves, min_leaf, columns) in &shapes[..if rows >= MANY_ROWS && !is_text { 3 } else { 2 }] {
+            let boost = Boost::new().leaves(leaves).min_leaf(min_leaf).rate(rate).columns(columns).rows(0.8).l2(1.0);
+            enter(Kind::Boost, &format!("boost, {leaves} leaves"), Method::Boost(boost, rate, Vec::new()));
+        }
+    }
+    if is_text {
+        return field;
+    }
+    if grows_trees {
+        let forest = if is_classes { Forest::new() } else { Forest::new().columns(0.4) };
+        enter(Kind::Forest, "forest", Method::Forest(forest));
+        enter(Kind::Forest, "forest of extra trees", Method::Forest(Forest::new().extra(true).columns(0.6)));
+    }
+    let most_rows = (effort * KERNEL_WORK / ((entries + 100) as f64 * (outputs as f64).sqrt())).sqrt() as usize;
+    let (kind, machine) = match is_classes && image.is_none() {
+        true => (Kind::KernelSvm, KernelMachine::svm()),
+        false => (Kind::KernelRidge, KernelMachine::ridge()),
+    };
+    enter(kind, &kind.to_string(), Method::Kernel(machine.standardize(scale).image(image), most_rows.max(500)));
+    if (rows * entries) as f64 <= effort * NEIGHBOUR_CELLS {
+        enter(Kind::Knn, "knn", Method::Neighbours(Neighbours::new().standardize(scale && image.is_none())));
+    }
+    field
+}
+
+impl Entrant {
+    pub fn takes_gaps(&self) -> bool {
+        matches!(self.method, Method::Forest(_) | Method::Boost(..))
+    }
+
+    pub fn rate(&self) -> Option<f64> {
+        if let Method::Boost(_, rate, _) = self.method { Some(rate) } else { None }
+    }
+
+    /// Fits one fold. Only boosting looks at the `valid` rows, to know when to stop.
+    pub fn try_out(&mut self, train: &Dataset<'_>, valid: &Dataset<'_>, cx: &Context<'_>) -> Result<Estimator> {
+        if let Method::Boost(boost, _, rounds) = &mut self.method {
+            let Fit { model, stop } = boost.fit_validated(train, valid, cx)?;
+            rounds.push(stop.iterations);
+            return Ok(Estimator::Trees(model.into()));
+        }
+        let model = self.finish(train, cx)?.model;
+        match (&mut self.method, &model) {
+            (Method::Linear(learner), Estimator::Linear(model)) => *learner = learner.lambda(model.lambda()),
+            (Method::Kernel(machine, _), Estimator::Kernel(model)) => {
+                *machine = machine.clone().gamma(model.gamma()).lambda(model.lambda());
+            }
+            _ => {}
+        }
+        Ok(model)
+    }
+
+    /// Has the final fit choose again what a mere sample of the rows chose.
+    pub fn unsettle(&mut self) {
+        match &mut self.method {
+            Method::Linear(learner) => *learner = learner.lambda(None),
+            Method::Boost(.., rounds) => rounds.clear(),
+            _ => {}
+        }
+    }
+
+    pub fn finish(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<Fit<Estimator>> {
+        let trees = |model: mlt_trees::Ensemble| Estimator::Trees(model.into());
+        Ok(match &self.method {
+            Method::Linear(learner) => learner.fit(data, cx)?.map(Estimator::Linear),
+            Method::Kernel(machine, most) => {
+                let rows = sample(Vec::from_iter(0..data.n_rows() as u32), *most, cx.seed().derive("sample"));
+                machine.fit(&data.select(&rows), cx)?.map(|model| Estimator::Kernel(model.into()))
+            }
+            Method::Neighbours(learner) => learner.fit(data, cx)?.map(|model| Estimator::Neighbours(model.into())),
+            Method::Forest(forest) => forest.fit(data, cx)?.map(trees),
+            Method::Boost(boost, _, rounds) => {
+                let usual = rounds.iter().sum::<usize>() as f64 / rounds.len() as f64;
+                let rounds = (!rounds.is_empty()).then(|| ((MORE_ROUNDS * usual).ceil() as usize).max(1));
+                boost.clone().trees(rounds).fit(data, cx)?.map(trees)
+            }
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! Judging predictions for validation rows: by their squared error, which for classes is that of their probabilities.
+//!
+//! The squared error of an average is a quadratic form in its weights, so one small matrix decides every blend.
+
+use mlt_core::loss::probabilities;
+use mlt_core::simd::dot;
+use mlt_core::{Dataset, Targets, class_of};
+
+/// The sharpness is sought from the reciprocal of this to this, in so many steps of golden section.
+const SHARPEST: f64 = 64.0;
+const SECTIONS: usize = 14;
+/// An average is built of so many picks, with repeats, from at most so many models.
+const PICKS: usize = 10;
+const MOST_MEMBERS: usize = 4;
+/// A later, and so more complex, model or an average must cut the loss by this factor. Empirical.
+const GAIN: f64 = 0.997;
+
+/// What is true of the rows that were validated on so far.
+#[derive(Debug, Default)]
+pub struct Answers {
+    /// The number of classes, or 0.
+    classes: usize,
+    /// The size of numeric targets. Errors are measured in it, so that their squares stay in range.
+    pub unit: f64,
+    targets: Vec<f64>,
+    weights: Vec<f64>,
+}
+
+impl Answers {
+    pub fn new(targets: Targets<'_>) -> Self {
+        let classes = if let Targets::Classes { count, .. } = targets { count.max(2) } else { 0 };
+        Self { classes, unit: crate::select::unit_of(targets), ..Self::default() }
+    }
+
+    pub fn push(&mut self, valid: &Dataset<'_>) {
+        match valid.targets() {
+            Targets::Numbers(values) => self.targets.extend(values),
+            Targets::Classes { labels, .. } => self.targets.extend(labels.iter().map(|&label| f64::from(label))),
+        }
+        self.weights.extend((0..valid.n_rows()).map(|row| valid.weights().map_or(1.0, |weights| weights[row])));
+    }
+
+    pub fn len(&self) -> usize {
+        self.targets.len()
+    }
+
+    /// Judges a model's `scores` for all these rows. Scores that are no logits are first made so, by the factor that suits
+    /// them best.
+    pub fn judge(&self, scores: &[f64], calibrates: bool) -> Misses {
+        if self.classes == 0 || !calibrates {
+            return self.misses(scores, 1.0);
+        }
+        let (golden, loss) = ((5_f64.sqrt() - 1.0) / 2.0, |ln: f64| self.misses(scores, ln.exp()).loss());
+        let (mut kept, mut lost) = (-SHARPEST.ln(), SHARPEST.ln());
+        let mut best = kept + (1.0 - golden) * (lost - kept);
+        let mut least = loss(best);
+        for _ in 0..SECTIONS {
+            let other = kept + golden * (lost - kept);
+            match loss(other) {
+                own if own < least => (kept, best, least) = (best, other, own),
+                _ => (kept, lost) = (other, kept),
+            }
+        }
+        self.misses(scores, best.exp())
+    }
+
+    fn misses(&self, scores: &[f64], sharpness: f64) -> Misses {
+        let (width, total) = (self.classes.max(1), self.weights.iter().sum::<f64>());
+        let (mut values, mut sharpened) = (vec![0.0; self.len() * width], vec![0.0; scores.len() / self.len()]);
+        let rows = scores.chunks_exact(sharpened.len()).zip(&self.targets).zip(&self.weights);
+        for (((scores, &target), weight), out) in rows.zip(values.chunks_exact_mut(width)) {
+            if self.classes == 0 {
+                out[0] = scores[0] / self.unit - target / self.unit;
+            } else {
+                sharpened.iter_mut().zip(scores).for_each(|(out, score)| *out = sharpness * score);
+                probabilities(&sharpened, out);
+                out[target as usize] -= 1.0;
+            }
+            out.iter_mut().for_each(|miss| *miss *= (weight / total).sqrt());
+        }
+        Misses { values, width, sharpness }
+    }
+
+    /// Returns the weighted share of wrong classes; `None` for numbers.
+    pub fn error(&self, misses: &Misses) -> Option<f64> {
+        let (total, mut chances) = (self.weights.iter().sum::<f64>(), vec![0.0; self.classes]);
+        let wrong = |((misses, &target), weight): ((&[f64], &f64), &f64)| {
+            chances.copy_from_slice(misses);
+            chances[target as usize] += (weight / total).sqrt();
+            f64::from(class_of(&chances) != target as u32) * weight / total
+        };
+        let rows = misses.values.chunks_exact(misses.width).zip(&self.targets).zip(&self.weights);
+        (self.classes > 0).then(|| rows.map(wrong).sum())
+    }
+}
+
+/// Predictions less the truth, each row scaled by the root of its share of the weight.
+#[derive(Debug, Clone)]
+pub struct Misses {
+    values: Vec<f64>,
+    width: usize,
+    pub sharpness: f64,
+}
+
+impl Misses {
+    pub fn loss(&self) -> f64 {
+        dot(&self.values, &self.values)
+    }
+
+    /// Returns by how many standard errors of the rows' differences the loss lies above the `other`'s.
+    pub fn lag(&self, other: &Self) -> f64 {
+        let rows = self.values.chunks_exact(self.width).zip(other.values.chunks_exact(self.width));
+        let differences: Vec<f64> = rows.map(|(own, other)| dot(own, own) - dot(other, other)).collect();
+        crate::select::standard_errors(&differences)
+    }
+
+    pub fn average(all: &[Self], weights: &[f64]) -> Self {
+        let mut values = vec![0.0; all[0].values.len()];
+        all.iter().zip(weights).for_each(|(own, &weight)| mlt_core::simd::axpy(weight, &own.values, &mut values));
+        Self { values, width: all[0].width, sharpness: 1.0 }
+    }
+}
+
+/// Returns the best single model, the earlier on a near tie.
+pub fn leader(all: &[Misses]) -> usize {
+    (1..all.len()).fold(0, |best, at| if all[at].loss() < GAIN * all[best].loss() { at } else { best })
+}
+
+/// Returns each model's weight in the best average, by greedy selection with replacement (Caruana and others, 2004).
+pub fn weights(all: &[Misses]) -> Vec<f64> {
+    let products: Vec<Vec<f64>> = all.iter().map(|a| all.iter().map(|b| dot(&a.values, &b.values)).collect()).collect();
+    let loss = |counts: &[f64]| {
+        let form: f64 = products.iter().zip(counts).map(|(row, count)| count * dot(row, counts)).sum();
+        form / counts.iter().sum::<f64>().powi(2)
+    };
+    let mut counts = vec![0.0; all.len()];
+    counts[leader(all)] = 1.0;
+    let (alone, mut best) = (counts.clone(), counts.clone());
+    for _ in 1..PICKS {
+        let is_full = counts.iter().filter(|&&count| count > 0.0).count() == MOST_MEMBERS;
+        let with =
+            |at: usize| Vec::from_iter(counts.iter().enumerate().map(|(own, count)| count + f64::from(own == at)));
+        let options = (0..all.len()).filter(|&at| !is_full || counts[at] > 0.0).map(with);
+        counts = options.min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("the leader can be picked again");
+        if loss(&counts) < loss(&best) {
+            best.clone_from(&counts);
+        }
+    }
+    let best = if loss(&best) < GAIN * loss(&alone) { best } else { alone };
+    best.iter().map(|count| count / best.iter().sum::<f64>()).collect()
+}
