@@ -1,6 +1,5 @@
 //! Clustering, principal components and exact nearest neighbours.
 
-mod distance;
 mod neighbours;
 mod kmeans;
 mod kmodes;
