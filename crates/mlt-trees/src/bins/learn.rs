@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use mlt_core::parallel::Blocks;
+use mlt_core::simd::prefetch;
 use mlt_core::{Features, Row, Seed};
 
 use super::column::{BYTE_BINS, Column, Run, runs};
@@ -14,6 +15,8 @@ const SAMPLE: usize = 1 << 16;
 const SPARSE_BINS: f64 = (1 << 17) as f64;
 /// Columns that are copied out together: a cache line of a row.
 const TOGETHER: usize = 8;
+/// How many rows ahead memory is asked for. Empirical.
+const AHEAD: usize = 16;
 /// The cost of sorting, for each value, in multiply-adds.
 const SORT_WORK: usize = 64;
 
@@ -25,6 +28,7 @@ pub(super) fn dense(x: &Features<'_>, rows: &[u32], weights: Option<&[f64]>, res
     let learn = |group: Range<usize>| {
         let mut values = vec![0.0; group.len() * sample.len()];
         for (at, &row) in sample.iter().enumerate() {
+            ask_for(x, sample.get(at + AHEAD), group.start);
             let row = x.row(row as usize);
             group.clone().enumerate().for_each(|(k, column)| values[k * sample.len() + at] = cell(row, column));
         }
@@ -43,6 +47,16 @@ pub(super) fn dense(x: &Features<'_>, rows: &[u32], weights: Option<&[f64]>, res
     blocks.map(|block| groups(block).flat_map(&learn).collect::<Vec<_>>()).into_iter().flatten().collect()
 }
 
+/// Hints that the cells of a row, from `first` on, will soon be read.
+#[inline(always)]
+fn ask_for(x: &Features<'_>, row: Option<&u32>, first: usize) {
+    match row.map(|&row| x.row(row as usize)) {
+        Some(Row::Dense(values)) => prefetch(&values[first..values.len().min(first + TOGETHER)]),
+        Some(Row::DenseF32(values)) => prefetch(&values[first..values.len().min(first + TOGETHER)]),
+        _ => {}
+    }
+}
+
 /// Returns one row from each of at most [`SAMPLE`] equal stretches, at a place that follows no period of the data.
 fn sample(rows: &[u32]) -> Vec<u32> {
     let count = rows.len().min(SAMPLE);
@@ -59,7 +73,8 @@ fn complete(x: &Features<'_>, rows: &[u32], first: usize, found: &mut [Vec<Run>]
     if few.is_empty() {
         return;
     }
-    for &row in rows {
+    for (at, &row) in rows.iter().enumerate() {
+        ask_for(x, rows.get(at + AHEAD), few[0].0);
         let row = x.row(row as usize);
         for (column, runs) in &mut few {
             let value = cell(row, *column);

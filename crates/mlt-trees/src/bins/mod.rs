@@ -8,6 +8,7 @@
 
 mod codes;
 mod column;
+mod favourites;
 mod learn;
 
 use std::ops::Range;
@@ -17,7 +18,10 @@ use mlt_core::{Dataset, Error, Features, Result, Row, check};
 
 pub(crate) use codes::{Codes, Sparse};
 pub(crate) use column::{BYTE_BINS, Column};
+use favourites::Favourites;
 
+/// The bytes of codes that stay near the processor by themselves.
+pub(crate) const CACHED: usize = 1 << 20;
 /// The number of columns above which a sparse matrix gets coarser bins, and is searched by its entries.
 const WIDE: usize = 1024;
 /// The most rows, and the most cells, of data that is small enough for [`Resolution::exact`].
@@ -80,6 +84,7 @@ impl Bins {
 pub(crate) struct Binned {
     pub(crate) bins: Arc<Bins>,
     pub(crate) codes: Codes,
+    pub(crate) favourites: Favourites,
     pub(crate) n_rows: usize,
     /// The mean number of stored cells in a row.
     pub(crate) entries_per_row: usize,
@@ -121,7 +126,8 @@ impl Binned {
     }
 
     fn coded(bins: Arc<Bins>, x: &Features<'_>) -> Result<Self> {
-        Ok(Self { codes: Codes::new(&bins, x)?, bins, n_rows: x.n_rows(), entries_per_row: x.entries_per_row() })
+        let (codes, favourites) = (Codes::new(&bins, x)?, Favourites::new(bins.columns.len()));
+        Ok(Self { codes, favourites, bins, n_rows: x.n_rows(), entries_per_row: x.entries_per_row() })
     }
 
     /// Returns the number of columns: numbers and categories.

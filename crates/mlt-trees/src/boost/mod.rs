@@ -3,8 +3,8 @@
 //! Each round adds, for each output, a tree fitted to the derivatives of the loss at the current scores: squared error
 //! for numbers, the logistic loss for two classes, and the softmax cross-entropy for more.
 //!
-//! Invariant: beyond the input, a fit holds one byte a cell, one score for each row and output, and 16 bytes a row for
-//! each tree that is growing.
+//! Invariant: beyond the input, a fit holds one byte a cell, one score for each row and output, at most 16 bytes a row
+//! for copies of columns, and as many for each tree that is growing.
 
 mod run;
 mod sheet;
@@ -27,7 +27,7 @@ const POOL_WORK: usize = 1 << 19;
 ///
 /// NaN is a missing value, categories are split by sets of levels, and a weight counts as that many rows; weights whose
 /// mean is below 1 are scaled up to that. [`Stop::iterations`] is the rounds kept, and [`Stop::objective`] the mean
-/// training loss.
+/// training loss: the cross-entropy, or half the squared error.
 ///
 /// ```
 /// use mlt_core::{Context, Dataset, Features, Learner, Predictor, Row};
@@ -82,7 +82,7 @@ impl Boost {
     }
 
     /// Sets the fewest rows of a leaf. For classes, as in LightGBM, a side's share of a node's rows is taken to be its
-    /// share of the loss's curvature. The default is 20; without `trees` it is less on small data.
+    /// share of the loss's curvature. The default is 20; without `trees` it is 10, or less on small data.
     #[must_use]
     pub fn min_leaf(self, rows: impl Into<Option<usize>>) -> Self {
         Self { min_leaf: rows.into(), ..self }
@@ -141,7 +141,7 @@ impl Boost {
         let rows = data.weighty_rows().len();
         let (min_leaf, rate, columns) = match self.trees {
             Some(_) => (20, 0.1, 1.0),
-            None => ((rows / 25).clamp(1, 20), 0.05, 0.3),
+            None => ((rows / 25).clamp(1, 10), 0.05, 0.3),
         };
         check::enough("boosting", "row", 1, data.n_rows())?;
         if rows == 0 {

@@ -5,8 +5,8 @@ use std::sync::Mutex;
 use mlt_core::parallel::Blocks;
 use mlt_core::{Dataset, Error, Result, Seed};
 
-use super::sheet::{Goal, Sheet};
 use super::Settings;
+use super::sheet::{Goal, Sheet};
 use crate::bins::{Binned, Resolution};
 use crate::grow::{Grower, Grown, Growth, Newton};
 use crate::model::{Cells, Combine, Ensemble, Packed, Rule};
@@ -94,7 +94,8 @@ impl<'a> Run<'a> {
             base[0] = units.outward(base[0]);
         }
         let (valid, cells, combine) = (valid.transpose()?, Cells::of(data.features()), Combine::Sum { base });
-        let shared = Shared { settings, train: Part::new(x, sheet, data), valid, cells, combine, benches: <_>::default() };
+        let shared =
+            Shared { settings, train: Part::new(x, sheet, data), valid, cells, combine, benches: <_>::default() };
         Ok(Self { shared, scores, trees: Vec::new(), ends: vec![0] })
     }
 

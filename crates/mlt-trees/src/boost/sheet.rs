@@ -146,7 +146,7 @@ impl<'a> Sheet<'a> {
                 || match self.goal {
                     Goal::Squared(values, units) => {
                         for ((loss, score), &value) in losses.iter_mut().zip(own).zip(&values[tile.clone()]) {
-                            *loss = (score - units.inward(value)).powi(2).min(1e200);
+                            *loss = 0.5 * (score - units.inward(value)).powi(2).min(1e200);
                         }
                     }
                     Goal::Logistic(labels) => {

@@ -4,8 +4,8 @@ use mlt_core::parallel::Blocks;
 use mlt_core::split::{Fold, dependence_of, folds};
 use mlt_core::{Context, Dataset, Dependence, Error, Result, Status};
 
-use super::run::Run;
 use super::Settings;
+use super::run::Run;
 
 /// Rounds times the rate: how long to wait for a better loss, and the most to run. Empirical.
 const PATIENCE: f64 = 2.0;
@@ -16,11 +16,13 @@ const MOST_ROUNDS: f64 = 10_000.0;
 const TOLERANCE: f64 = 1e-4;
 /// The number of validation rows after which further folds add little. Empirical.
 const ENOUGH_ROWS: usize = 2000;
+/// How far to go past the least loss: it rises slowly there, while the error rate tends to fall on. Empirical.
+const MORE: f64 = 1.3;
 const FOLDS: usize = 5;
 /// Rounds times the rate, where the rows are too few to validate on.
 const UNVALIDATED: f64 = 10.0;
 
-/// Advances all `runs` together until their summed validation loss stops falling, or for `most` rounds. Returns the
+/// Advances all `runs` together until their summed validation loss stops falling. Returns the
 /// rounds of the least loss. `after` is called with the runs after each round.
 pub(super) fn best_rounds(
     runs: &mut [Run<'_>],
@@ -76,5 +78,5 @@ pub(super) fn cross_validate(data: &Dataset<'_>, settings: &Settings, cx: &Conte
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
     let (rounds, status) = best_rounds(&mut runs, settings, cx, |_| {})?;
     // More rows bear more rounds.
-    Ok(((rounds as f64 * rows as f64 / folds[0].train.len() as f64).min(MOST_ROUNDS) as usize, status))
+    Ok(((rounds as f64 * MORE * rows as f64 / folds[0].train.len() as f64).min(MOST_ROUNDS) as usize, status))
 }

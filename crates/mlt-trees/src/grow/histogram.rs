@@ -6,7 +6,7 @@ use mlt_core::simd;
 use rayon::prelude::*;
 
 use super::Criterion;
-use crate::bins::{Binned, Codes, Sparse};
+use crate::bins::{Binned, CACHED, Codes, Sparse};
 
 /// The bytes of histograms that waiting nodes may keep. Beyond it, children are summed without subtraction.
 const POOL_BYTES: usize = 32 << 20;
@@ -15,7 +15,7 @@ const LEAST_WORK: usize = 1 << 14;
 /// Slots after the last, so that any byte can index from any column's start.
 const PADDING: usize = 256;
 /// Rows whose codes and terms stay in cache while one strip of columns after another is summed. Empirical.
-const BATCH: usize = 2048;
+const BATCH: usize = 1024;
 /// How many rows ahead memory is asked for. Empirical.
 const AHEAD: usize = 24;
 
@@ -109,46 +109,64 @@ pub(super) fn add_zeros(sparse: &Sparse, column: usize, sums: &mut [i64], total:
     }
 }
 
-/// Is [`add`] for one byte a cell and one sum a slot. Columns go in strips whose slots fit the first-level cache.
+/// Is [`add`] for one byte a cell and one sum a slot. Columns go in strips whose slots stay in cache.
 fn add_packed(codes: &[u8], starts: &[usize], terms: &[i64], rows: &[u32], sums: &mut [i64]) {
     let (stride, sums) = (starts.len() - 1, Cell::from_mut(sums).as_slice_of_cells());
-    for rows in rows.chunks(BATCH) {
-        let mut first = 0;
-        while first < stride {
-            let strip = match stride - first {
-                1 => add_strip::<1>,
-                2 => add_strip::<2>,
-                3 => add_strip::<3>,
-                4 => add_strip::<4>,
-                5 => add_strip::<5>,
-                6 => add_strip::<6>,
-                7 => add_strip::<7>,
-                _ => add_strip::<8>,
-            };
-            first += strip(&codes[first..], stride, &starts[first..], terms, rows, sums);
+    let is_scattered = size_of_val(codes) > CACHED && rows.len() < terms.len();
+    let widest = stride.div_ceil(stride.div_ceil(STRIPS.len()).max(1)).max(1);
+    for (at, own) in rows.chunks(BATCH).enumerate() {
+        let ahead = rows.get(at * BATCH + AHEAD..).filter(|_| is_scattered).unwrap_or_default();
+        for first in (0..stride).step_by(widest) {
+            let strip = STRIPS[widest.min(stride - first) - 1];
+            strip(&codes[first..], stride, &starts[first..], terms, (own, ahead), sums);
         }
     }
 }
 
-/// Adds the `N` columns that `codes` and `starts` begin with, and returns `N`.
+type Strip = fn(&[u8], usize, &[usize], &[i64], (&[u32], &[u32]), &[Cell<i64>]);
+
+macro_rules! strips {
+    ($($width:literal)*) => { [$(add_strip::<$width>),*] };
+}
+
+/// The kernel of each width, from 1.
+const STRIPS: [Strip; 32] =
+    strips!(1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31 32);
+
+/// Adds the `N` columns that `codes` and `starts` begin with. With each row it asks for the memory of
+/// one that lies ahead.
 #[inline(never)]
 fn add_strip<const N: usize>(
     codes: &[u8],
     stride: usize,
     starts: &[usize],
     terms: &[i64],
-    rows: &[u32],
+    (rows, ahead): (&[u32], &[u32]),
     sums: &[Cell<i64>],
-) -> usize {
+) {
     let columns: [&[Cell<i64>; PADDING]; N] =
         std::array::from_fn(|column| sums[starts[column]..].first_chunk().expect("the histogram is padded"));
-    let _ = AHEAD;
-    for &row in rows {
-        let (term, codes) = (terms[row as usize], &codes[row as usize * stride..][..N]);
-        for (column, &code) in columns.iter().zip(codes) {
+    let add = |row: u32| {
+        let (term, first) = (terms[row as usize], row as usize * stride);
+        for (column, &code) in columns.iter().zip(&codes[first..first + N]) {
             let sum = &column[usize::from(code)];
             sum.set(sum.get().wrapping_add(term));
         }
+    };
+    for (&row, &later) in rows.iter().zip(ahead) {
+        let first = later as usize * stride;
+        hint(terms, later as usize);
+        hint(codes, first);
+        hint(codes, first + N - 1);
+        add(row);
     }
-    N
+    rows.iter().skip(ahead.len()).for_each(|&row| add(row));
+}
+
+/// Asks for the cache line of one value, if it exists.
+#[inline(always)]
+fn hint<T: bytemuck::Pod>(values: &[T], at: usize) {
+    if let Some(value) = values.get(at) {
+        simd::prefetch(&bytemuck::bytes_of(value)[..1]);
+    }
 }

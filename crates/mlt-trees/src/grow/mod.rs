@@ -17,6 +17,10 @@ mod partition;
 mod plain;
 mod scan;
 mod search;
+mod sift;
+mod sorted;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use std::cmp::Reverse;
@@ -49,6 +53,8 @@ pub(crate) struct Growth {
     pub(crate) columns: usize,
     /// Whether a column offers one random cut instead of its best (Geurts, Ernst and Wehenkel, 2006).
     pub(crate) random_cuts: bool,
+    /// Whether the seed, and not their order, decides between columns of equal gain.
+    pub(crate) random_ties: bool,
     /// Whether large nodes may use several threads, which is of no use where trees grow side by side.
     pub(crate) parallel: bool,
 }
@@ -56,7 +62,15 @@ pub(crate) struct Growth {
 impl Default for Growth {
     fn default() -> Self {
         let all = usize::MAX;
-        Self { leaves: all, depth: all, min_leaf: 0.0, columns: all, random_cuts: false, parallel: true }
+        Self {
+            leaves: all,
+            depth: all,
+            min_leaf: 0.0,
+            columns: all,
+            random_cuts: false,
+            random_ties: false,
+            parallel: true,
+        }
     }
 }
 

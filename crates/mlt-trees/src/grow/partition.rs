@@ -4,6 +4,7 @@
 
 use rayon::prelude::*;
 
+use super::sift::sift;
 use super::{Grown, Rule, Split};
 use crate::bins::{Binned, Codes};
 
@@ -32,7 +33,7 @@ impl Partitioner {
             (Codes::Narrow(codes), Rule::UpTo { bin, .. }) => {
                 // Adding this wraps the gap's code, alone, around to 0.
                 let shift = if split.gap_left { (gap as u8).wrapping_neg() } else { 0 };
-                let (codes, last) = (&codes[column..], bin as u8 + shift);
+                let ((codes, stride), last) = (x.favourites.column(codes, column, rows.len()), bin as u8 + shift);
                 shared(rows, spare, threads, move |row| codes[row as usize * stride].wrapping_add(shift) <= last)
             }
             (Codes::Narrow(codes), Rule::Among(set)) => {
@@ -98,24 +99,6 @@ fn shared(rows: &mut [u32], spare: &mut [u32], threads: usize, is_left: impl Fn(
         end += right.len();
     }
     count
-}
-
-/// Packs the left rows at the front of `rows` and the others at the front of `spare`, and counts the former.
-#[inline(never)]
-fn sift(rows: &mut [u32], spare: &mut [u32], is_left: impl Fn(u32) -> bool) -> usize {
-    /// Rows that are looked up before any is moved, so that the waits for memory overlap.
-    const BATCH: usize = 256;
-    let (mut left, mut sides) = (0, [false; BATCH]);
-    for first in (0..rows.len()).step_by(BATCH) {
-        let end = rows.len().min(first + BATCH);
-        sides.iter_mut().zip(&rows[first..end]).for_each(|(side, &row)| *side = is_left(row));
-        for (at, &side) in (first..end).zip(&sides) {
-            let row = rows[at];
-            (rows[left], spare[at - left]) = (row, row);
-            left += usize::from(side);
-        }
-    }
-    left
 }
 
 /// Moves the `rows` that are not `kept` to the end of `others`.

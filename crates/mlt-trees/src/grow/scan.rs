@@ -43,6 +43,8 @@ pub(super) struct Scan<'a, C> {
     least: i64,
     /// The source of random cuts, if they replace the best ones.
     random: Option<Seed>,
+    /// What decides between columns of equal gain, if not their order.
+    ties: Option<Seed>,
     room: &'a mut Room,
     gain: f64,
     /// The best split's column, its cut, and whether the gap goes left.
@@ -54,13 +56,13 @@ impl<'a, C: Criterion> Scan<'a, C> {
         criterion: &'a C,
         total: &'a [i64],
         least: i64,
-        random: Option<Seed>,
+        (random, ties): (Option<Seed>, Option<Seed>),
         room: &'a mut Room,
     ) -> Self {
         for sums in [&mut room.best_left, &mut room.left, &mut room.pooled] {
             sums.resize(total.len(), 0);
         }
-        Self { criterion, total, least, random, room, gain: f64::NEG_INFINITY, best: None }
+        Self { criterion, total, least, random, ties, room, gain: f64::NEG_INFINITY, best: None }
     }
 
     /// Tells whether any split is allowed so far.
@@ -72,6 +74,35 @@ impl<'a, C: Criterion> Scan<'a, C> {
     #[inline(always)]
     pub(super) fn may_leave(&self, bin: &[i64]) -> bool {
         C::size(self.total) - C::size(bin) >= self.least
+    }
+
+    /// Returns the least and the greatest size of a left side.
+    #[inline(always)]
+    pub(super) fn sizes(&self) -> (i64, i64) {
+        (self.least, C::size(self.total) - self.least)
+    }
+
+    /// Returns the last bin left of a column's random cut, if cuts are random, given its outermost occupied bins.
+    #[inline(always)]
+    pub(super) fn random_cut(&self, at: usize, (first, last): (usize, usize), has_gap: bool) -> Option<usize> {
+        let cuts = (last - first + usize::from(has_gap)).max(1);
+        self.random.map(|seed| first + seed.nth(at as u64).bits() as usize % cuts)
+    }
+
+    /// Tells whether a split of this column and gain beats the best so far.
+    #[inline(always)]
+    pub(super) fn may_win(&self, column: usize, gain: f64) -> bool {
+        let place = |column: usize| self.ties.map_or(column as u64, |seed| seed.nth(column as u64).bits());
+        gain > self.gain || (gain == self.gain && self.best.is_some_and(|best| place(column) < place(best.0)))
+    }
+
+    /// Tries the cut between two bins of numbers, whose left side has these sums, at a node that misses none.
+    #[inline(always)]
+    pub(super) fn offer(&mut self, at: usize, (low, high): (usize, usize), left: &[i64]) {
+        self.room.left[..left.len()].copy_from_slice(left);
+        if self.is_best(at, false) {
+            self.best = Some((at, Cut::Between(low, high), self.gap_side(0, false)));
+        }
     }
 
     /// Returns the best split.
@@ -101,10 +132,9 @@ impl<'a, C: Criterion> Scan<'a, C> {
         }
         let (width, gap) = (self.criterion.width(), column.gap());
         let missing = &sums[gap * width..][..width];
-        let wanted = self.random.and_then(|seed| {
-            let (first, last) = (bins.clone().next()?, bins.clone().last()?);
-            Some(first + seed.nth(at as u64).bits() as usize % (last - first + usize::from(missing[0] != 0)).max(1))
-        });
+        let wanted = self
+            .random
+            .and_then(|_| self.random_cut(at, (bins.clone().next()?, bins.clone().last()?), missing[0] != 0));
         for gap_left in [false, true].into_iter().take(1 + usize::from(missing[0] != 0)) {
             self.room.left.iter_mut().zip(missing).for_each(|(sum, &missing)| *sum = missing * i64::from(gap_left));
             let mut bins = bins.clone();
@@ -112,6 +142,7 @@ impl<'a, C: Criterion> Scan<'a, C> {
             for high in bins.chain([gap]) {
                 add(&mut self.room.left[..width], &sums[low * width..][..width]);
                 if wanted.is_none_or(|wanted| (low..high).contains(&wanted)) && self.is_best(at, false) {
+                    let (low, high) = wanted.filter(|_| high < gap).map_or((low, high), |cut| (cut, cut + 1));
                     self.best = Some((at, Cut::Between(low, high), self.gap_side(missing[0], gap_left)));
                 }
                 low = high;
@@ -188,7 +219,7 @@ impl<'a, C: Criterion> Scan<'a, C> {
             return false;
         }
         let gain = self.criterion.gain(left, self.total, by_category);
-        let wins = gain > self.gain || (gain == self.gain && self.best.is_some_and(|best| column < best.0));
+        let wins = self.may_win(column, gain);
         if wins {
             self.gain = gain;
             self.room.best_left.copy_from_slice(left);

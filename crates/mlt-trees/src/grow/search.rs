@@ -5,6 +5,7 @@ use mlt_core::{Seed, simd};
 use super::direct::Direct;
 use super::histogram::add_zeros;
 use super::scan::{Room, Scan};
+use super::sorted::Sorted;
 use super::{Criterion, Growth, Split};
 use crate::bins::{BYTE_BINS, Binned, Codes};
 
@@ -22,6 +23,7 @@ pub(super) struct Question<'a> {
 pub(super) struct Searcher {
     pub(super) room: Room,
     direct: Direct,
+    sorted: Sorted,
     /// The columns to draw from.
     columns: Vec<u32>,
     /// For sparse rows: whether a column is listed. All false between searches.
@@ -39,7 +41,8 @@ impl Searcher {
     ) -> Option<Split> {
         self.list_columns(x, node.rows, histogram.is_none());
         let random = growth.random_cuts.then(|| node.seed.nth(u64::MAX));
-        let mut scan = Scan::new(criterion, node.total, node.least, random, &mut self.room);
+        let ties = growth.random_ties.then(|| node.seed.nth(u64::MAX - 1));
+        let mut scan = Scan::new(criterion, node.total, node.least, (random, ties), &mut self.room);
         let (count, batch) = (self.columns.len(), growth.columns.max(1));
         for first in (0..count).step_by(batch) {
             let end = count.min(first.saturating_add(batch));
@@ -47,9 +50,12 @@ impl Searcher {
                 let draw = (node.seed.nth(at as u64).bits() >> 32) * (count - at) as u64;
                 self.columns.swap(at, at + (draw >> 32) as usize);
             }
-            match &mut histogram {
-                Some(histogram) => search_histogram(x, histogram, &self.columns[first..end], &mut scan),
-                None => self.direct.search(x, node.rows, &self.columns[first..end], &mut scan),
+            let columns = &self.columns[first..end];
+            match (&mut histogram, &x.codes) {
+                (Some(histogram), _) => search_histogram(x, histogram, columns, &mut scan),
+                (None, Codes::Narrow(codes)) => self.sorted.search((x, codes), node.rows, columns, &mut scan),
+                (None, Codes::Wide(codes)) => self.sorted.search((x, codes), node.rows, columns, &mut scan),
+                (None, Codes::Sparse(sparse)) => self.direct.search((x, sparse), node.rows, columns, &mut scan),
             }
             if scan.has_split() {
                 break;
