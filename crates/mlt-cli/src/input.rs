@@ -8,7 +8,7 @@ use clap::Args;
 use mlt_core::Context;
 use mlt_core::table::Table;
 use mlt_io::{Delimiter, Format, Input, ReadOptions};
-use mlt_learn::Model;
+use mlt_learn::explore::Saved;
 
 use crate::failure::Failure;
 use crate::terminal;
@@ -116,11 +116,11 @@ pub fn labels(path: &Path, data: &Table<'_>, like: &ReadOptions, cx: &Context<'_
     Ok(table)
 }
 
-pub fn model(path: &Path) -> Result<Model, Failure> {
+pub fn model(path: &Path) -> Result<Saved, Failure> {
     let mut bytes = Vec::new();
     let read = File::open(path).and_then(|file| file.take(MOST_MODEL_BYTES).read_to_end(&mut bytes));
     read.map_err(|error| Failure::data(format_args!("{}: {error}", path.display())))?;
-    Model::from_bytes(&bytes).map_err(|error| Failure::in_file(path, error))
+    Saved::from_bytes(&bytes).map_err(|error| Failure::in_file(path, error))
 }
 
 pub fn notify(notices: &[String]) {

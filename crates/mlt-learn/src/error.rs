@@ -42,6 +42,9 @@ pub enum Error {
     #[error("in the test data, {0}")]
     Test(Box<Error>),
 
+    #[error("in the starting centres, {0}")]
+    Init(Box<Error>),
+
     /// The rows of an audit cannot be judged as they are.
     #[error("{0}")]
     Audit(String),

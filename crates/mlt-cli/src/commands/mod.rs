@@ -3,8 +3,11 @@
 mod approx;
 mod bound;
 mod certify;
+mod cluster;
+mod explore;
 mod fit;
 mod inspect;
+mod pca;
 mod plan;
 mod predict;
 
@@ -22,6 +25,8 @@ pub enum Command {
     Fit(Box<fit::Fit>),
     Predict(predict::Predict),
     Inspect(inspect::Inspect),
+    Cluster(Box<cluster::Cluster>),
+    Pca(Box<pca::Pca>),
     Certify(Box<certify::Certify>),
     Plan(plan::Plan),
     Bound(bound::Bound),
@@ -34,6 +39,8 @@ impl Command {
             Self::Fit(command) => command.run(),
             Self::Predict(command) => command.run(),
             Self::Inspect(command) => command.run(),
+            Self::Cluster(command) => command.run(),
+            Self::Pca(command) => command.run(),
             Self::Certify(command) => command.run(),
             Self::Plan(command) => command.run(),
             Self::Bound(command) => command.run(),

@@ -5,16 +5,14 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mlt_core::Shape;
-use mlt_core::parallel::Blocks;
-use mlt_core::table::{Cell, Table};
-use mlt_io::{push_number, push_text};
 use mlt_learn::certify::words::count;
+use mlt_learn::explore::{Placed, Reading, Saved};
 use mlt_learn::{Coverage, Delta, Model, Predictions};
-use serde_json::json;
 
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
 use crate::progress;
+use crate::show::sheet::{Answers, Field, Sheet};
 
 const EXAMPLES: &str = "Examples:
   mlt predict penguins.mlt new.csv
@@ -22,19 +20,14 @@ const EXAMPLES: &str = "Examples:
   mlt predict penguins.mlt new.csv --coverage 0.9
   mlt predict digits.mlt t10k-images-idx3-ubyte.gz";
 
-/// Cells spelt before any is written, which bounds the memory that the text takes.
-const CELLS_AT_ONCE: usize = 1 << 19;
-/// The cost of spelling a number, in multiply-adds.
-const WORK_PER_CELL: usize = 100;
-
 /// Predict each row of a file, as CSV
 ///
 /// The columns are `prediction`, then `p_CLASS` where the model has probabilities, or the `lower` and `upper` ends of the certified
-/// interval for a number. Input columns are matched by name, or by position where there is no header.
+/// interval for a number. Clusters give `prediction`, numbered from 0, and components `pc1`, `pc2` and so on. Input columns are matched by name, or by position where there is no header.
 #[derive(Debug, Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Predict {
-    /// A file that `mlt fit --out` wrote
+    /// A file that `mlt fit`, `mlt cluster` or `mlt pca` wrote with --out
     model: PathBuf,
 
     /// A table, JSON Lines, LIBSVM, or an NPY or IDX array, plain or gzipped; - is standard input
@@ -79,24 +72,27 @@ impl Predict {
             mlt_io::check_output(out, &[&self.model, &self.data])?;
         }
         let model = input::model(&self.model)?;
-        let coverage = self.coverage.map(|share| model.coverage(share, self.delta)).transpose();
-        let coverage = coverage.map_err(|error| Failure::in_file(&self.model, error))?;
+        let coverage = self.coverage.map(|share| match &model {
+            Saved::Model(model) => model.coverage(share, self.delta),
+            Saved::Structure(_) => Err(mlt_learn::Error::Uncalibrated),
+        });
+        let coverage = coverage.transpose().map_err(|error| Failure::in_file(&self.model, error))?;
         if coverage.is_some_and(|coverage| coverage.is_vacuous()) {
             input::notify(&[
                 "The model has too few held-out rows for this coverage, so nothing can be ruled out.".into()
             ]);
         }
         let mut options = self.read.options();
-        let inputs = model.inputs();
+        let Reading { inputs, header, verbatim, missing, zero_based, image, .. } = model.reading();
         let is_input = |name: &String| inputs.iter().any(|input| input.to_lowercase() == name.to_lowercase());
-        options.verbatim = self.keep.iter().filter(|name| !is_input(name)).cloned().chain(model.verbatim()).collect();
-        options.missing.extend_from_slice(model.missing());
-        options.zero_based |= model.is_zero_based();
+        options.verbatim = self.keep.iter().filter(|name| !is_input(name)).cloned().chain(verbatim).collect();
+        options.missing.extend(missing);
+        options.zero_based |= zero_based;
         options.width = Some(inputs.len());
-        options.expected = model.header().to_vec();
+        options.expected = header;
         let data = progress::watch(0, |cx| mlt_io::read(&self.data, &options, cx))?;
         input::notify(&data.notices);
-        if let (Some(found), Some(fitted)) = (self.image.or(data.shape), model.summary().model.image)
+        if let (Some(found), Some(fitted)) = (self.image.or(data.shape), image)
             && found != fitted
         {
             let name = input::name(&self.data);
@@ -106,13 +102,28 @@ impl Predict {
         let table = &data.table;
         let keep = self.keep.iter().map(|name| table.find(name)).collect::<Result<_, _>>();
         let keep = keep.map_err(|error| Failure::in_file(&self.data, error))?;
-        let predictions = model.predict(table).map_err(|error| Failure::in_file(&self.data, error))?;
+        let blame = |error| Failure::in_file(&self.data, error);
         let unknown =
             |(column, rows)| format!("Of a level of `{column}` that training never saw: {}.", count(rows, "row"));
-        input::notify(&predictions.unknown_levels().map(unknown).collect::<Vec<_>>());
-        let output = Output { model: &model, table, predictions, coverage, keep };
+        match &model {
+            Saved::Model(model) => {
+                let predictions = model.predict(table).map_err(blame)?;
+                input::notify(&predictions.unknown_levels().map(unknown).collect::<Vec<_>>());
+                self.write(&Sheet { answers: Output { model, predictions, coverage }, table, keep })
+            }
+            Saved::Structure(structure) => {
+                let answers = Places(structure.place(table).map_err(blame)?, structure.summary().k);
+                input::notify(
+                    &structure.unknown_levels(table).map_err(blame)?.into_iter().map(unknown).collect::<Vec<_>>(),
+                );
+                self.write(&Sheet { answers, table, keep })
+            }
+        }
+    }
+
+    fn write(&self, sheet: &Sheet<'_, impl Answers>) -> Result<(), Failure> {
         let write =
-            |out: &mut dyn Write| if self.json { output.write_json(out) } else { output.write_csv(out, self.raw) };
+            |out: &mut dyn Write| if self.json { sheet.write_json(out) } else { sheet.write_csv(out, self.raw) };
         match &self.out {
             Some(path) => mlt_io::write_atomically(path, write)?,
             None => write(&mut io::stdout().lock())?,
@@ -121,21 +132,13 @@ impl Predict {
     }
 }
 
-enum Field<'a> {
-    Text(&'a str),
-    Number(f64),
-    Missing,
-}
-
 struct Output<'a> {
     model: &'a Model,
-    table: &'a Table<'a>,
     predictions: Predictions<'a>,
     coverage: Option<Coverage>,
-    keep: Vec<usize>,
 }
 
-impl Output<'_> {
+impl Answers for Output<'_> {
     fn header(&self) -> Vec<String> {
         let mut names = vec!["prediction".to_owned()];
         names.extend(
@@ -148,17 +151,11 @@ impl Output<'_> {
             [] => {}
             _ => names.extend(self.coverage.map(|_| "set".into())),
         }
-        for &column in &self.keep {
-            let mut name = self.table.name(column).map_or_else(|| format!("column_{}", column + 1), String::from);
-            while names.contains(&name) {
-                name.insert_str(0, "input_");
-            }
-            names.push(name);
-        }
         names
     }
 
-    fn fields(&self, row: usize, buffer: &mut [f64], mut visit: impl FnMut(Field<'_>)) {
+    fn fields(&self, row: usize, buffer: &mut Vec<f64>, mut visit: impl FnMut(Field<'_>)) {
+        buffer.resize(self.model.classes().len(), 0.0);
         let prediction = self.predictions.get(row);
         prediction.class().into_iter().for_each(|class| visit(Field::Text(class)));
         let interval = self
@@ -178,69 +175,26 @@ impl Output<'_> {
                 &prediction.set(coverage, buffer).map(|class| &*classes[class]).collect::<Vec<_>>().join("|"),
             ));
         }
-        for &column in &self.keep {
-            visit(match self.table.cell(row, column) {
-                Cell::Number(value) => Field::Number(value),
-                Cell::Text(index) => Field::Text(self.table.text(column, index)),
-                Cell::Missing => Field::Missing,
-            });
+    }
+}
+
+/// The clusters of rows, or their scores along so many components.
+struct Places(Placed, usize);
+
+impl Answers for Places {
+    fn header(&self) -> Vec<String> {
+        match self.0 {
+            Placed::Clusters(_) => vec!["prediction".into()],
+            Placed::Scores(_) => (1..=self.1).map(|number| format!("pc{number}")).collect(),
         }
     }
 
-    fn write_csv(&self, out: &mut dyn Write, raw: bool) -> io::Result<()> {
-        let push = |text: &mut Vec<u8>, field: Field<'_>| {
-            match field {
-                Field::Text(own) => push_text(text, own, raw),
-                Field::Number(value) => push_number(text, value),
-                Field::Missing => {}
+    fn fields(&self, row: usize, _: &mut Vec<f64>, mut visit: impl FnMut(Field<'_>)) {
+        match &self.0 {
+            Placed::Clusters(labels) => visit(Field::Whole(labels[row])),
+            Placed::Scores(scores) => {
+                scores[row * self.1..][..self.1].iter().for_each(|&score| visit(Field::Number(score)))
             }
-            text.push(b',');
-        };
-        let end_line = |text: &mut Vec<u8>| text.last_mut().into_iter().for_each(|comma| *comma = b'\n');
-        let (header, mut text) = (self.header(), Vec::new());
-        header.iter().for_each(|name| push(&mut text, Field::Text(name)));
-        end_line(&mut text);
-        out.write_all(&text)?;
-        self.write_rows(out, |row, probabilities, text| {
-            self.fields(row, probabilities, |field| push(text, field));
-            end_line(text);
-        })?;
-        out.flush()
-    }
-
-    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        write!(out, "{{\"columns\": {}, \"rows\": [", json!(self.header()))?;
-        self.write_rows(out, |row, probabilities, text| {
-            let mut fields = Vec::new();
-            self.fields(row, probabilities, |field| {
-                fields.push(match field {
-                    Field::Text(text) => json!(text),
-                    Field::Number(value) => json!(value),
-                    Field::Missing => json!(null),
-                });
-            });
-            text.extend(format!("{}\n{}", if row == 0 { "" } else { "," }, json!(fields)).bytes());
-        })?;
-        writeln!(out, "\n]}}")?;
-        out.flush()
-    }
-
-    /// Spells the rows on all threads, and writes them in order.
-    fn write_rows(
-        &self,
-        out: &mut dyn Write,
-        spell: impl Fn(usize, &mut [f64], &mut Vec<u8>) + Sync,
-    ) -> io::Result<()> {
-        let (rows, cells) = (self.table.n_rows(), self.header().len());
-        let step = (CELLS_AT_ONCE / cells).max(1);
-        for start in (0..rows).step_by(step) {
-            let texts = Blocks::new(step.min(rows - start), cells * WORK_PER_CELL).map(|block| {
-                let (mut text, mut probabilities) = (Vec::new(), vec![0.0; self.model.classes().len()]);
-                block.for_each(|row| spell(start + row, &mut probabilities, &mut text));
-                text
-            });
-            texts.iter().try_for_each(|text| out.write_all(text))?;
         }
-        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! What was read: the rows, and the role of each column.
 
+use mlt_core::Shape;
 use mlt_learn::certify::words::{count, some_of, whole};
 use mlt_learn::{ColumnReport, LeftOut, Model, Report, Role};
 use serde_json::{Value, json};
@@ -11,9 +12,13 @@ const LISTED: usize = 40;
 
 pub fn describe(page: &mut Page, model: &Model, report: &Report) {
     rows_and_target(page, model);
+    columns(page, model.summary().model.image, report);
+}
+
+pub fn columns(page: &mut Page, image: Option<Shape>, report: &Report) {
     // Pixels are too many to list, unless there is something to say of them.
     let is_complete = |column: &ColumnReport| column.role != Role::Number || column.missing.unwrap_or(0) == 0;
-    let image = model.summary().model.image.filter(|_| report.columns.iter().all(is_complete));
+    let image = image.filter(|_| report.columns.iter().all(is_complete));
     page.entry("Pixels", image.map(|shape| count(shape.size(), "column")));
     page.entry("Numbers", (report.columns.is_empty() && image.is_none()).then_some("every column"));
     let listed = report.columns.iter().filter(|column| image.is_none() || column.role != Role::Number);

@@ -10,7 +10,7 @@ use crate::support::*;
 const PANTHERIA: &str = "PanTHERIA_1-0_WR05_Aug2008.txt.gz";
 
 /// Returns a folder with one of the files as `t.csv`, whatever its format.
-fn folder_with(name: &str) -> Option<Folder> {
+pub fn folder_with(name: &str) -> Option<Folder> {
     let path = PathBuf::from(env::var_os("MLT_DATA")?).join(name);
     Some(Folder::with(fs::read(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()))))
 }

@@ -63,7 +63,7 @@ fn a_penalty_that_was_not_given_is_said_to_be_chosen() {
 #[test]
 fn every_help_ends_with_examples() {
     let folder = Folder::new();
-    for name in ["mlt", "fit", "predict", "inspect", "certify", "plan", "approx"] {
+    for name in ["mlt", "fit", "predict", "inspect", "cluster", "pca", "certify", "plan", "approx"] {
         let help = folder.run(&format!("{} --help", name.replace("mlt", "")));
         assert!(help.ok().rsplit("\n\n").next().unwrap().starts_with("Examples:\n  mlt "), "{}", help.out);
         assert_snapshot!(format!("help_{name}"), help.out);
