@@ -4,19 +4,17 @@
 
 mod model;
 mod parts;
+mod scales;
 #[cfg(test)]
 mod tests;
 mod tune;
 mod vote;
 
-use mlt_core::kernel::Argument;
 use mlt_core::{Context, Dataset, Error, Fit, Learner, Result, Status, Stop, check};
 use mlt_unsup::Index;
 
 pub use model::NeighbourModel;
 use vote::Voters;
-
-use crate::kernel::Columns;
 
 /// Nearest neighbours, for classes and for numbers.
 ///
@@ -82,7 +80,7 @@ impl Learner for Neighbours {
         };
         let voters = Voters::of(&data);
         self.neighbors.map_or(Ok(()), |k| voters.check_count(k))?;
-        let scales = self.standardize.then(|| scales(&data)).transpose()?;
+        let scales = self.standardize.then(|| scales::measure(&data));
         let index = Index::new(data.features(), scales.as_deref())?;
         let (neighbors, status) = match self.neighbors {
             Some(k) => (k, Status::Exact),
@@ -90,23 +88,4 @@ impl Learner for Neighbours {
         };
         Ok(Fit { model: NeighbourModel::new(index, voters, neighbors), stop: Stop::new(status) })
     }
-}
-
-/// Returns the reciprocal deviation of each numeric column. A constant one ranks no rows and has no unit, so it gets 0.
-fn scales(data: &Dataset<'_>) -> Result<Vec<f64>> {
-    let x = data.features();
-    let mut scales = Columns::measure(data, Some(Argument::SquaredDistance), true, true)?.frame.scale;
-    let mut first = vec![0.0; x.n_columns()];
-    x.row(0).write(&mut first);
-    // A constant column is among those that were given a scale of 1.
-    let numbers = x.indicator_columns().start;
-    if scales[..numbers].contains(&1.0) {
-        let (mut varies, mut stored) = (vec![false; x.n_columns()], vec![0; x.n_columns()]);
-        for row in 0..x.n_rows() {
-            x.row(row).for_each(|j, value| (varies[j], stored[j]) = (varies[j] | (value != first[j]), stored[j] + 1));
-        }
-        let is_constant = |&j: &usize| !varies[j] && (first[j] == 0.0 || stored[j] == x.n_rows());
-        (0..numbers).filter(is_constant).for_each(|j| scales[j] = 0.0);
-    }
-    Ok(scales)
 }

@@ -7,14 +7,13 @@
 
 use std::ops::Range;
 
-use mlt_core::simd::vectorized;
 use mlt_core::{Features, Row};
 
 use super::bytes::TILE;
 use super::codes::{Codes, Rounded};
 use super::metric::{LANES, Metric};
 use super::narrow::Narrow;
-use super::tree::{LEAF, Point, Span, Tree};
+use super::tree::{LEAF, Node, Point, Span, Tree};
 use super::{Neighbour, best};
 
 /// A factor on a radius, for more than the roundings of the exact distance and of the tests against it.
@@ -100,6 +99,7 @@ impl Walk<'_, '_> {
         let Scratch { queries, view, codes, active, .. } = &mut *self.scratch;
         queries.clear();
         codes.clear();
+        active.clear();
         // A list for each level of the deepest tree, so that no later query has to allocate.
         active.reserve(u32::BITS as usize);
         for number in numbers {
@@ -142,20 +142,7 @@ impl Walk<'_, '_> {
         let (end, weights) = (active.len(), &self.tree.weights);
         active.resize(2 * end - from, 0);
         let (listed, kept) = active[from..].split_at_mut(end - from);
-        let count = vectorized(
-            #[inline(always)]
-            || {
-                let mut count = 0;
-                for &at in &*listed {
-                    let query = &queries[at as usize];
-                    let square = node.square(&query.point, weights);
-                    kept[count] = at;
-                    count +=
-                        usize::from((square <= query.limit) & ((square < query.tie) | (node.earliest < query.latest)));
-                }
-                count
-            },
-        );
+        let count = pulp::Arch::new().dispatch(Sift { node, weights, queries, listed, kept });
         active.truncate(end + count);
         match (span.children(), self.leaves) {
             _ if count == 0 => {}
@@ -203,6 +190,31 @@ impl Walk<'_, '_> {
                 }
             }
         }
+    }
+}
+
+/// Copies to `kept` those of the `listed` queries that may gain from a node, and counts them.
+struct Sift<'a> {
+    node: &'a Node,
+    weights: &'a Point,
+    queries: &'a [Query],
+    listed: &'a [u32],
+    kept: &'a mut [u32],
+}
+
+impl pulp::WithSimd for Sift<'_> {
+    type Output = usize;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, simd: S) -> usize {
+        let (Self { node, weights, queries, listed, kept }, mut count) = (self, 0);
+        for &at in listed {
+            let query = &queries[at as usize];
+            let square = node.square(simd, &query.point, weights);
+            kept[count] = at;
+            count += usize::from((square <= query.limit) & ((square < query.tie) | (node.earliest < query.latest)));
+        }
+        count
     }
 }
 

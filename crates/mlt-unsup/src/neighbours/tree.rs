@@ -3,6 +3,7 @@
 //! Nodes are stored in preorder, so the shape follows from the number of rows alone.
 
 use mlt_core::parallel::Blocks;
+use pulp::Simd;
 
 use super::metric::{LANES, term, total};
 
@@ -17,7 +18,7 @@ const WORK: usize = 64;
 pub(super) type Point = [f64; LANES];
 
 #[derive(Debug, Clone, Default)]
-#[repr(align(64))]
+#[repr(C, align(64))]
 pub(super) struct Node {
     low: Point,
     high: Point,
@@ -31,12 +32,16 @@ pub(super) struct Node {
 impl Node {
     /// Returns the squared distance to the box. As computed, it is at most that to any point inside.
     #[inline(always)]
-    pub fn square(&self, point: &Point, weights: &Point) -> f64 {
-        let mut terms = [0.0; LANES];
-        for axis in 0..LANES {
-            let raised = if point[axis] > self.low[axis] { point[axis] } else { self.low[axis] };
-            let nearest = if raised < self.high[axis] { raised } else { self.high[axis] };
-            terms[axis] = term(point[axis], nearest, weights[axis]);
+    pub fn square<S: Simd>(&self, simd: S, point: &Point, weights: &Point) -> f64 {
+        let [low, high, point, weights] =
+            [&self.low, &self.high, point, weights].map(|values| S::as_simd_f64s(values).0);
+        let (half, mut terms) = (simd.splat_f64s(0.5), Point::default());
+        // This is `term`, which the compiler would leave in narrow vectors here.
+        for (at, term) in S::as_mut_simd_f64s(&mut terms).0.iter_mut().enumerate() {
+            let nearest = simd.min_f64s(simd.max_f64s(point[at], low[at]), high[at]);
+            let gap = simd.sub_f64s(simd.mul_f64s(half, point[at]), simd.mul_f64s(half, nearest));
+            let gap = simd.mul_f64s(gap, weights[at]);
+            *term = simd.mul_f64s(gap, gap);
         }
         total(terms)
     }
