@@ -37,9 +37,8 @@ pub fn describe(page: &mut Page, model: &Model) {
     page.entry(if settings.trees.is_some() { "" } else { "Training" }, settings.picks.map(|n| picks(n, summary)));
     page.entry("", summary.model.novikoff.map(novikoff));
     // Networks and forests are measured on the rows that their PAC-Bayes bound counts.
-    let is_counted = summary.certificate.is_some()
-        && matches!(settings.kind, Kind::Mlp | Kind::Cnn | Kind::Forest)
-        && settings.picks.is_none();
+    let is_counted =
+        summary.certificate.is_some() && matches!(settings.kind, Kind::Mlp | Kind::Cnn) && settings.picks.is_none();
     let measured =
         [("Held out", &summary.holdout), (if is_counted { "Counted rows" } else { "In training" }, &summary.training)];
     for (label, estimates) in measured.into_iter().filter_map(|(label, own)| Some((label, own.as_ref()?))) {

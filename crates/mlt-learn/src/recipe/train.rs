@@ -72,7 +72,15 @@ impl Recipe {
         if !is_image_given && self.prefers_pixels(main, &cells, &train, cx) {
             self.image = None;
         }
-        let mut lesson = Lesson::learn(&self, named, (main, &cells), &overall, (train, dependence), cx.seed())?;
+        let lesson = Lesson::learn(&self, named, (main, &cells), &overall, (train, dependence), cx.seed());
+        let mut lesson = lesson.map_err(|error| match error {
+            Error::Target { .. } | Error::NoFeatures { .. } if self.route() == Route::OutOfBag => {
+                Error::Refused(format!(
+                    "{error}; --bound pac-bayes learns a forest's classes and columns from just {prior} of the rows"
+                ))
+            }
+            error => error,
+        })?;
         held.iter().try_for_each(|(rows, _)| lesson.check(test_side.unwrap_or(main), rows, test_side.is_some()))?;
         counted.iter().try_for_each(|(rows, _)| lesson.check(main, rows, false))?;
         let skipped_in_test = test_side.map_or(0, |side| side.table.n_rows() - side.rows.len());

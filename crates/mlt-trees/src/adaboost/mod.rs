@@ -23,7 +23,7 @@ use crate::grow::{Gini, Grower, Grown};
 use crate::{Cart, Cells, Combine, Ensemble, Rule, Tree};
 
 const TREES: usize = 200;
-/// A tree has this many leaves for each class after the first, where there are more than two. Empirical.
+/// A tree has this many leaves for each class after the second, and at least two. Empirical.
 const LEAVES_PER_CLASS: usize = 4;
 /// A smaller error is taken for this one, which caps a vote.
 const LEAST_ERROR: f64 = 1e-9;
@@ -79,7 +79,7 @@ impl AdaBoost {
         Self { trees: trees.into(), ..self }
     }
 
-    /// Sets the most leaves of a tree. The default is 2 for two classes, and `4(K − 1)` for `K`.
+    /// Sets the most leaves of a tree. The default is 2 for two classes, and `4(K − 2)` for `K`.
     #[must_use]
     pub fn leaves(self, leaves: impl Into<Option<usize>>) -> Self {
         Self { leaves: leaves.into(), ..self }
@@ -108,7 +108,7 @@ impl AdaBoost {
         let (classes, most, rate) = (count.max(2), self.trees.unwrap_or(TREES), self.rate.unwrap_or(1.0));
         check::that(most >= 1, "trees", most as f64, "at least 1")?;
         check::that(rate > 0.0 && rate < 2.0, "rate", rate, "above 0 and below 2")?;
-        let leaves = self.leaves.unwrap_or(if classes == 2 { 2 } else { LEAVES_PER_CLASS * (classes - 1) });
+        let leaves = self.leaves.unwrap_or((LEAVES_PER_CLASS * (classes - 2)).max(2));
         let growth = Cart::new().leaves(leaves).min_leaf(self.min_leaf).growth(data)?;
         let (x, rows) = (Binned::new(data, Resolution::BYTE)?, data.weighty_rows());
 

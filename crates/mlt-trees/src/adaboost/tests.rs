@@ -43,7 +43,8 @@ fn the_bound_holds_for_any_rate_weights_and_number_of_classes() -> Result<()> {
         let (x, labels) = bands(150, classes, 0.0);
         let weights: Vec<f64> = (0..150).map(|row| f64::from(row % 4)).collect();
         let data = Dataset::classes(x.view(), &labels)?.weighted(&weights)?;
-        let (fit, rounds) = AdaBoost::new().trees(trees).rate(rate).fit_rounds(&data, &Context::default())?;
+        let learner = AdaBoost::new().trees(trees).leaves((classes > 2).then_some(4 * classes as usize - 4)).rate(rate);
+        let (fit, rounds) = learner.fit_rounds(&data, &Context::default())?;
         let predicted: Vec<u32> = scores(&fit.model, &x)?.chunks(fit.model.n_outputs()).map(class_of).collect();
         let wrong: f64 = (0..150).filter(|&row| predicted[row] != labels[row]).map(|row| weights[row]).sum();
         let error = wrong / weights.iter().sum::<f64>();
@@ -77,7 +78,8 @@ fn stumps_that_are_no_better_than_chance_are_left_out() -> Result<()> {
 #[test]
 fn the_least_leaf_counts_rows_in_every_round() -> Result<()> {
     let (x, labels) = bands(200, 3, 0.2);
-    let model = AdaBoost::new().trees(30).min_leaf(15).fit(&Dataset::classes(x, labels)?, &Context::default())?.model;
+    let model =
+        AdaBoost::new().trees(30).leaves(8).min_leaf(15).fit(&Dataset::classes(x, labels)?, &Context::default())?.model;
     assert!(model.n_leaves() > 120 && model.trees().all(|tree| tree.nodes.iter().all(|node| node.weight >= 15.0)));
     Ok(())
 }
