@@ -7,6 +7,8 @@
 mod bags;
 mod members;
 mod out_of_bag;
+#[cfg(test)]
+mod tests;
 mod vote;
 
 pub(crate) use bags::Bag;
@@ -14,7 +16,7 @@ use bags::Bootstrap;
 use mlt_core::{Context, Dataset, Fit, Learner, Result, Targets, check};
 
 use crate::Ensemble;
-use crate::bins::{Binned, Resolution};
+use crate::bins::{BYTE_BINS, Binned, Resolution};
 use crate::grow::{Growth, row_weight};
 
 const TREES: usize = 100;
@@ -22,6 +24,10 @@ const MOST_TREES: usize = 100_000;
 /// By default a leaf needs one more row for each of this many, which keeps a tree below about 100,000 leaves. Trees
 /// of classes stop where they are pure, and so are allowed twice the rows.
 const ROWS_PER_LEAST_LEAF: usize = 1 << 17;
+/// The most bins of all columns together, unless that leaves a column fewer than a byte holds.
+const ALL_BINS: usize = 1 << 21;
+/// The most bins of a column times the classes, which is what the search of a large node costs. Empirical.
+const CLASS_BINS: usize = 1 << 13;
 
 /// A random forest, for classes or numbers. It takes weights, categories and missing values.
 ///
@@ -99,7 +105,7 @@ impl Forest {
 
     /// Returns the forest, and its bags if the rows out of them are a fair test.
     fn grow(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<(Fit<Ensemble>, Option<Vec<Bag>>)> {
-        let x = Binned::new(data, Resolution::BYTE)?;
+        let x = Binned::new(data, resolution(data))?;
         let (bootstrap, seed) = ((!self.extra).then(|| Bootstrap::new(data)), cx.seed().derive("bags"));
         let draw = |tree: usize, counts: &mut [f64]| match &bootstrap {
             Some(bootstrap) => bootstrap.draw(seed.nth(tree as u64), counts),
@@ -136,9 +142,20 @@ impl Forest {
         };
         // A single row may be a leaf however little it weighs.
         let min_leaf = if min_leaf > 1 { min_leaf as f64 * row_weight(data.weights()) } else { 0.0 };
-        let (columns, random_cuts) = (columns.max(1), self.extra);
-        Ok((self.n_trees()?, Growth { leaves, min_leaf, columns, random_cuts, parallel: false, ..Growth::default() }))
+        let growth = Growth { leaves, min_leaf, columns: columns.max(1), parallel: false, ..Growth::default() };
+        Ok((self.n_trees()?, Growth { random_cuts: self.extra, random_ties: true, ..growth }))
     }
+}
+
+/// Returns bins so fine that a long tail of a column is still told apart, where the rows are dense.
+fn resolution(data: &Dataset<'_>) -> Resolution {
+    let most = match data.targets() {
+        _ if data.features().is_sparse() => BYTE_BINS,
+        Targets::Numbers(_) => u16::MAX.into(),
+        Targets::Classes { count, .. } => CLASS_BINS / count.max(2),
+    };
+    let bins = most.min(ALL_BINS / data.features().entries_per_row().max(1)).max(BYTE_BINS);
+    Resolution { bins, ..Resolution::BYTE }
 }
 
 impl Learner for Forest {

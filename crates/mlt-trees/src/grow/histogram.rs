@@ -36,7 +36,7 @@ impl Pool {
             sums.resize(length, 0);
             match (&x.codes, criterion.packed()) {
                 (Codes::Narrow(codes), Some((terms, _))) => add_packed(codes, &x.bins.starts, terms, rows, sums),
-                _ => add(x, criterion, rows, 0..x.n_columns(), sums, |_| {}),
+                _ => add(x, criterion, rows, sums),
             }
         };
         self.lent += 1;
@@ -74,26 +74,16 @@ pub(super) fn combine(sums: &mut [i64], other: &[i64], join: impl Fn(i64, i64) -
     );
 }
 
-/// Adds the rows' terms in the given `columns` (in all, if rows are sparse), and tells `touch` each slot.
+/// Adds the rows' terms in all columns.
 #[inline(always)]
-pub(super) fn add<C: Criterion>(
-    x: &Binned,
-    criterion: &C,
-    rows: &[u32],
-    columns: impl Iterator<Item = usize> + Clone,
-    sums: &mut [i64],
-    mut touch: impl FnMut(usize),
-) {
+fn add<C: Criterion>(x: &Binned, criterion: &C, rows: &[u32], sums: &mut [i64]) {
     let (width, stride, starts) = (criterion.width(), x.n_columns(), &x.bins.starts[..]);
-    let mut put = |term: C::Term, slot: usize| {
-        C::add(term, &mut sums[slot * width..]);
-        touch(slot);
-    };
+    let mut put = |term: C::Term, slot: usize| C::add(term, &mut sums[slot * width..]);
     for &row in rows {
         let (term, first) = (criterion.term(row), row as usize * stride);
         match &x.codes {
-            Codes::Narrow(codes) => columns.clone().for_each(|j| put(term, starts[j] + usize::from(codes[first + j]))),
-            Codes::Wide(codes) => columns.clone().for_each(|j| put(term, starts[j] + usize::from(codes[first + j]))),
+            Codes::Narrow(codes) => (0..stride).for_each(|j| put(term, starts[j] + usize::from(codes[first + j]))),
+            Codes::Wide(codes) => (0..stride).for_each(|j| put(term, starts[j] + usize::from(codes[first + j]))),
             Codes::Sparse(sparse) => sparse.slots_of(row).iter().for_each(|&slot| put(term, slot as usize)),
         }
     }

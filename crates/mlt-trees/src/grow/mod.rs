@@ -4,7 +4,7 @@
 //! summed from rows; the larger one's is what remains of the parent's. An impure node is split even for no gain unless
 //! the [`Criterion`] forbids it, so that without limits XOR is fitted.
 //!
-//! **Ties.** Among splits of equal gain the earliest column wins, then missing values on the right, then the lowest
+//! **Ties.** Among splits of equal gain the earliest column wins (in a forest, a random one), then missing values on the right, then the lowest
 //! threshold. Among leaves of equal gain the oldest is split first.
 //!
 //! Invariant: all sums are integers, so a tree does not depend on the number of threads.
