@@ -10,6 +10,7 @@ mod centred;
 mod exact;
 mod model;
 mod sampled;
+mod scores;
 mod single;
 mod spread;
 mod subspace;
@@ -58,7 +59,7 @@ pub struct Pca {
 impl Pca {
     /// Asks for `k` components.
     pub fn new(k: usize) -> Self {
-        Self { k, units: None, tolerance: 5e-5, exact: None }
+        Self { k, units: None, tolerance: 1e-4, exact: None }
     }
 
     /// Divides each column by its unit, such as its [deviation](Spread). By default columns are used as they are.
@@ -68,7 +69,7 @@ impl Pca {
     }
 
     /// Sets when iteration stops: once the variance still to be gained is estimated at this share of the explained or the
-    /// unexplained variance, whichever is less. The default is `5e-5`.
+    /// unexplained variance, whichever is less. The default is `1e-4`.
     #[must_use]
     pub fn tolerance(self, tolerance: f64) -> Self {
         Self { tolerance, ..self }
@@ -123,7 +124,7 @@ impl Pca {
         } else {
             // Without a sample the gain is only roughly known, so it must be far smaller.
             let start = Vectors::random((k + GUARDS).min(columns), columns, cx.seed().derive("pca"));
-            match refine(start, Search { tolerance: self.tolerance / 100.0, ..search })? {
+            match refine(start, Search { tolerance: self.tolerance / 200.0, ..search })? {
                 Solution { status: Status::Budget, .. } if exact::order(x) <= MOST_ORDER => exactly()?,
                 solution => solution,
             }

@@ -12,13 +12,14 @@ use mlt_core::{Features, Status};
 use mlt_linalg::Frame;
 
 use super::centred::Centred;
+use super::scores::LINE;
 use super::single::{self, Sample};
 use super::subspace::{Covariance, Pairs, Search, Solution};
 use super::vectors::{Vectors, length};
 use super::{GUARDS, Spread};
 
 /// These four are empirical.
-const SAMPLE_PER_COLUMN: usize = 12;
+const SAMPLE_PER_COLUMN: usize = 10;
 const START_STEPS: usize = 4;
 const CORRECTION_STEPS: usize = 3;
 const MOST_PASSES: usize = 4;
@@ -27,10 +28,9 @@ const MOST_PASSES: usize = 4;
 const MOST_COLUMNS: usize = 3072;
 /// A component with a smaller share of the variance needs double precision.
 const LEAST_SHARE: f64 = 1e-5;
-const LANES: usize = 16;
 
 fn block_size(k: usize) -> usize {
-    (k + GUARDS).next_multiple_of(LANES)
+    (k + GUARDS).next_multiple_of(LINE)
 }
 
 pub fn suits(x: &Features<'_>, k: usize) -> bool {
@@ -63,7 +63,9 @@ pub fn solve<'a>(x: &'a Features<'a>, units: &[f64], search: Search<'_>) -> Opti
     let solution = match covariance.probe(&pairs, search) {
         Some(residual) => pairs.into_solution(search.k, residual, 2, Status::Converged),
         None => {
-            let solution = Search { passes: MOST_PASSES, ..search }.run(pairs.vectors, &mut covariance)?;
+            // Unlike the probe, this estimate of the gain has no margin of its own.
+            let solution = Search { passes: MOST_PASSES, tolerance: search.tolerance / 4.0, ..search }
+                .run(pairs.vectors, &mut covariance)?;
             Solution { passes: solution.passes + 2, ..solution }
         }
     };

@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use mlt_core::parallel::Blocks;
-use mlt_core::simd::{axpy, axpy_f32, vectorized};
+use mlt_core::simd::{axpy, axpy_f32, prefetch, vectorized};
 use mlt_core::{Features, Real, Row};
 use mlt_linalg::Frame;
 use mlt_linalg::single::{Buffer, Multiply, Start, transpose};
 
+use super::scores::{GROUP, LINE, Scores};
 use super::vectors::Vectors;
 
 /// Values in a tile of rows, which stays in the second-level cache while it is multiplied.
@@ -17,25 +18,45 @@ const ROWS_PER_FLUSH: usize = 4096;
 /// Columns of a covariance that are computed together.
 const PANEL: usize = 64;
 
-/// Passes tiles of the `rows`, as `frame` shows them, to `visit` with their height. Returns the columns' sums, and then
-/// the sums of their squares.
-fn tiles(x: &Features<'_>, frame: &Frame, rows: Range<usize>, mut visit: impl FnMut(&[f32], usize)) -> Vec<f64> {
-    let columns = x.n_columns();
-    let height = (TILE_VALUES / columns / 6 * 6).clamp(48, 126);
-    let (mut tile, mut own, mut sums) =
-        (Buffer::zeros(height * columns), Buffer::zeros(2 * columns), vec![0.0; 2 * columns]);
+/// Passes tiles of the `rows`, as `frame` shows them, to `visit`, with their products with the row-major `w` (which may be
+/// empty) and their height. Returns the columns' sums, and then the sums of their squares.
+fn tiles(
+    x: &Features<'_>,
+    frame: &Frame,
+    rows: Range<usize>,
+    w: &[f32],
+    mut visit: impl FnMut(&[f32], &[f32], usize),
+) -> Vec<f64> {
+    let (columns, width) = (x.n_columns(), w.len() / x.n_columns());
+    let height = (TILE_VALUES / columns / GROUP * GROUP).clamp(48, 126);
+    let [mut tile, mut scores, mut own] = [height * columns, height * width, 2 * columns].map(Buffer::zeros);
+    let mut sums = vec![0.0; 2 * columns];
+    let bytes = |row: usize| match x.row(row.min(rows.end - 1)) {
+        Row::DenseF32(values) => bytemuck::cast_slice(values),
+        Row::Dense(values) | Row::Coded { numbers: values, .. } => bytemuck::cast_slice(values),
+        _ => unreachable!("every column is dense"),
+    };
     for first in rows.clone().step_by(height) {
         let depth = height.min(rows.end - first);
-        for (row, z) in (first..first + depth).zip(tile.chunks_exact_mut(columns)) {
-            x.row((row + 2).min(rows.end - 1)).prefetch();
-            match x.row(row) {
-                Row::DenseF32(values) => centre(values, frame, z, &mut own),
-                Row::Dense(values) | Row::Coded { numbers: values, .. } => centre(values, frame, z, &mut own),
-                _ => unreachable!("every column is dense"),
+        for (top, group) in (0..depth).step_by(GROUP).zip(tile.chunks_exact_mut(GROUP * columns)) {
+            for (row, z) in (first + top..rows.end).zip(group.chunks_exact_mut(columns)) {
+                match bytes(row) {
+                    values if values.len() == size_of_val(z) => {
+                        centre::<f32>(bytemuck::cast_slice(values), frame, z, &mut own)
+                    }
+                    values => centre::<f64>(bytemuck::cast_slice(values), frame, z, &mut own),
+                }
+            }
+            let next = std::array::from_fn(|at| bytes(first + top + GROUP + at));
+            match width {
+                0 => next.into_iter().for_each(prefetch),
+                _ => {
+                    pulp::Arch::new().dispatch(Scores { rows: group, w, width, next, out: &mut scores[top * width..] })
+                }
             }
         }
         flush(&mut own, &mut sums);
-        visit(&tile[..depth * columns], depth);
+        visit(&tile[..depth * columns], &scores, depth);
     }
     sums
 }
@@ -68,15 +89,14 @@ fn narrow(vectors: &Vectors) -> Vec<f32> {
 
 /// Returns `Σ z(zᵀv)` over the rows for each of the `directions`, with the sums that [`tiles`] returns.
 pub fn pass(x: &Features<'_>, frame: &Frame, directions: &Vectors) -> (Vectors, Vec<f64>) {
-    let (columns, width, w) = (directions.len, directions.count(), narrow(&directions.transposed()));
+    let (columns, width) = (directions.len, directions.count().next_multiple_of(LINE));
+    let mut w = Buffer::zeros(columns * width);
+    transpose(&narrow(directions), columns, (directions.count(), columns), &mut w, width);
     let block = |rows: Range<usize>| {
-        let [mut scores, mut part, mut scratch] = [128 * width, columns * width, Multiply::SCRATCH].map(Buffer::zeros);
+        let [mut part, mut scratch] = [columns * width, Multiply::SCRATCH].map(Buffer::zeros);
         let (mut products, mut unflushed) = (vec![0.0; columns * width], 0);
-        let sums = tiles(x, frame, rows, |a, height| {
-            let forward = Multiply { a, a_strides: (columns, 1), b: &w, rows: height, depth: columns, columns: width };
-            forward.write(Start::Zero, &mut scores, &mut scratch);
-            let back =
-                Multiply { a, a_strides: (1, columns), b: &scores, rows: columns, depth: height, columns: width };
+        let sums = tiles(x, frame, rows, &w, |a, scores, height| {
+            let back = Multiply { a, a_strides: (1, columns), b: scores, rows: columns, depth: height, columns: width };
             back.write(Start::Kept, &mut part, &mut scratch);
             unflushed += height;
             if unflushed >= ROWS_PER_FLUSH {
@@ -90,7 +110,7 @@ pub fn pass(x: &Features<'_>, frame: &Frame, directions: &Vectors) -> (Vectors, 
     let [values, sums] = Blocks::new(x.n_rows(), 2 * columns * width)
         .at_least(x.n_rows().div_ceil(16))
         .reduce(block, |all, part| all.iter_mut().zip(part).for_each(|(all, part)| axpy(1.0, &part, all)));
-    (Vectors { values, len: width }.transposed(), sums)
+    (Vectors { values, len: width }.transposed().first(directions.count()), sums)
 }
 
 /// The covariance of some thousands of rows.
@@ -109,7 +129,7 @@ impl Sample {
         let block = |rows: Range<usize>| {
             let mut parts: Vec<Buffer> = panels().map(|panel| Buffer::zeros(panel.end * panel.len())).collect();
             let [mut b, mut scratch] = [128 * PANEL, Multiply::SCRATCH].map(Buffer::zeros);
-            let sums = tiles(x, frame, rows, |a, depth| {
+            let sums = tiles(x, frame, rows, &[], |a, _, depth| {
                 for (panel, part) in panels().zip(&mut parts) {
                     let copies = b.chunks_exact_mut(panel.len()).zip(a.chunks_exact(columns));
                     copies.for_each(|(b, z)| b.copy_from_slice(&z[panel.clone()]));

@@ -135,6 +135,25 @@ fn sampling_keeps_its_tolerance_on_flat_spectra_and_rare_columns_on_any_threads(
 }
 
 #[test]
+fn a_corrected_sample_is_kept_only_within_the_tolerance() {
+    let (rows, columns, mut rng) = (3001, 150, Seed::from(3).rng());
+    let values: Vec<f64> = (0..rows * columns).map(|at| 7.0 + rng.normal() / (1.0 + (at % columns) as f64)).collect();
+    let x = Features::dense(&values, rows, columns).unwrap();
+    let best = fit(Pca::new(4).exact(true), &x);
+    let passes = [1e-4, 1e-10].map(|tolerance| {
+        let Fit { model, stop } = fit(Pca::new(4).exact(false).tolerance(tolerance), &x);
+        let mut scores = vec![0.0; rows * 4];
+        model.scores(&x, &mut scores).unwrap();
+        let kept = scores.iter().map(|score| score * score).sum::<f64>() / (rows - 1) as f64;
+        let most: f64 = best.model.deviations().iter().map(|deviation| deviation * deviation).sum();
+        assert!((1.0 - kept / most).abs() < tolerance, "{kept} is not {most}");
+        assert_eq!(stop.status, Status::Converged);
+        stop.iterations
+    });
+    assert!(passes[0] == 2 && passes[1] > 2, "{passes:?}");
+}
+
+#[test]
 fn the_first_of_the_largest_entries_is_positive() {
     let model = fit(Pca::new(2), &Features::dense(&[2.0, -2.0, -2.0, 2.0, 1.0, 1.0, -1.0, -1.0], 4, 2).unwrap()).model;
     assert!(model.directions().iter().zip([1.0, -1.0, 1.0, 1.0]).all(|(a, b)| (a - b * 0.5_f64.sqrt()).abs() < 1e-14));
