@@ -16,8 +16,6 @@ const MOST_ROUNDS: f64 = 10_000.0;
 const TOLERANCE: f64 = 1e-4;
 /// The number of validation rows after which further folds add little. Empirical.
 const ENOUGH_ROWS: usize = 2000;
-/// How far to go past the least loss: it rises slowly there, while the error rate tends to fall on. Empirical.
-const MORE: f64 = 1.3;
 const FOLDS: usize = 5;
 /// Rounds times the rate, where the rows are too few to validate on.
 const UNVALIDATED: f64 = 10.0;
@@ -78,5 +76,5 @@ pub(super) fn cross_validate(data: &Dataset<'_>, settings: &Settings, cx: &Conte
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
     let (rounds, status) = best_rounds(&mut runs, settings, cx, |_| {})?;
     // More rows bear more rounds.
-    Ok(((rounds as f64 * MORE * rows as f64 / folds[0].train.len() as f64).min(MOST_ROUNDS) as usize, status))
+    Ok(((rounds as f64 * rows as f64 / folds[0].train.len() as f64).min(MOST_ROUNDS) as usize, status))
 }

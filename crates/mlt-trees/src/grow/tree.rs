@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use crate::bins::Binned;
-
 /// A set of a category's codes.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct CodeSet([u64; 4]);
@@ -87,7 +85,8 @@ impl Grown {
     }
 
     /// Returns the leaf of any row that the tree's bins have coded.
-    pub(crate) fn leaf_of(&self, x: &Binned, row: u32) -> usize {
+    #[cfg(test)]
+    pub(crate) fn leaf_of(&self, x: &crate::bins::Binned, row: u32) -> usize {
         let mut node = 0;
         while let Some((split, left)) = &self.nodes[node].split {
             let goes_left = split.goes_left(x.code(row, split.column), x.bins.columns[split.column].gap());
