@@ -13,6 +13,7 @@ mod space;
 #[cfg(test)]
 mod tests;
 
+use mlt_core::parallel::Blocks;
 use mlt_core::{Context, Features, Fit, Result, Status, Stop, check};
 
 pub use self::centres::Centres;
@@ -89,6 +90,12 @@ impl KMeans {
     /// If `k` is 0 or above the number of rows, a setting is out of range or has the wrong length, or a value is not
     /// finite.
     pub fn fit(&self, x: &Features<'_>, cx: &Context<'_>) -> Result<Fit<Clusters>> {
+        // From inside the pool, the many short parallel steps need not wake a thread each.
+        let is_large = Blocks::new(x.n_rows(), x.entries_per_row() + 8).count() > 1;
+        if is_large { rayon::scope(|_| self.fit_here(x, cx)) } else { self.fit_here(x, cx) }
+    }
+
+    fn fit_here(&self, x: &Features<'_>, cx: &Context<'_>) -> Result<Fit<Clusters>> {
         let (k, columns) = (self.k, x.n_columns());
         check_shape(k, x.n_rows(), columns, self.init.as_ref().map(Vec::len))?;
         check::non_negative("tolerance", self.tolerance)?;

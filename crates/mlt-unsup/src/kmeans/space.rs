@@ -4,7 +4,8 @@
 
 use mlt_core::parallel::Blocks;
 use mlt_core::simd::vectorized;
-use mlt_core::{Error, Features, Real, Row};
+use mlt_core::{Error, Features, Row};
+use mlt_linalg::single::Buffer;
 use mlt_linalg::unit_scale;
 
 use super::centres::{Centres, OVERFLOW, is_scattered, written};
@@ -22,6 +23,8 @@ pub(super) struct Space<'a> {
     /// Whether rows are never written out in full.
     pub scattered: bool,
     factors: Vec<f64>,
+    /// The origin and the factors for rows in single precision, if they fit it.
+    single: Option<(Buffer, Buffer)>,
 }
 
 /// Returns at most `most` evenly spaced indices below `n`.
@@ -61,7 +64,16 @@ impl<'a> Space<'a> {
             sizes.extend((0..x.n_rows()).map(|row| size(row, &origin)).find(|&size| size > 0.0));
         }
         let unit = unit_scale(median(&mut sizes));
-        Self { x, scales, origin, unit, scattered, factors: scales.iter().map(|scale| scale * unit).collect() }
+        let factors: Vec<_> = scales.iter().map(|scale| scale * unit).collect();
+        let rounded = |values: &[f64]| {
+            let mut out = Buffer::zeros(columns);
+            out.iter_mut().zip(values).for_each(|(out, &value)| *out = value as f32);
+            out
+        };
+        // The origin is made of the rows' own values, so it is exact in their precision.
+        let fits = matches!(x.row(0), Row::DenseF32(_)) && factors.iter().all(|&f| f == 0.0 || (f as f32).is_normal());
+        let single = fits.then(|| (rounded(&origin), rounded(&factors)));
+        Self { x, scales, origin, unit, scattered, factors, single }
     }
 
     pub fn n_rows(&self) -> usize {
@@ -85,35 +97,14 @@ impl<'a> Space<'a> {
     /// Writes a row's scaled offset from the origin to every `STEP`-th place of `out`.
     #[inline(always)]
     pub fn write<const STEP: usize>(&self, row: Row<'_>, out: &mut [f32], scratch: &mut Vec<f64>) {
-        match row {
-            Row::Dense(values) => self.offsets::<_, STEP>(values, out),
-            Row::DenseF32(values) => self.offsets::<_, STEP>(values, out),
-            _ => self.offsets::<_, STEP>(written(row, self.n_columns(), scratch), out),
-        }
-    }
-
-    #[inline(always)]
-    fn offsets<T: Real, const STEP: usize>(&self, values: &[T], out: &mut [f32]) {
-        const LANES: usize = 16;
-        let n = values.len();
-        let (origin, factors, out) = (&self.origin[..n], &self.factors[..n], &mut out[..(n - 1) * STEP + 1]);
-        let offset = |x: T, origin: f64, factor: f64| ((x.into() - origin) * factor) as f32;
-        let mut done = 0;
-        if STEP == 1 {
-            let inputs = values.as_chunks::<LANES>().0.iter().zip(origin.as_chunks::<LANES>().0);
-            let outputs = factors.as_chunks::<LANES>().0.iter().zip(out.as_chunks_mut::<LANES>().0);
-            for ((x, origin), (factors, out)) in inputs.zip(outputs) {
-                let mut lanes = [0.0; LANES];
-                for lane in 0..LANES {
-                    lanes[lane] = offset(x[lane], origin[lane], factors[lane]);
-                }
-                *out = lanes;
-                keep_lanes();
+        let (frame, offset) =
+            ((&self.origin[..], &self.factors[..]), |x: f64, origin: f64, factor: f64| ((x - origin) * factor) as f32);
+        match (row, &self.single) {
+            (Row::DenseF32(values), Some((origin, factors))) => {
+                offsets::<_, _, STEP>(values, (origin, factors), out, |x, origin, factor| (x - origin) * factor)
             }
-            done = n - n % LANES;
-        }
-        for column in done..n {
-            out[column * STEP] = offset(values[column], origin[column], factors[column]);
+            (Row::Dense(values), _) => offsets::<_, _, STEP>(values, frame, out, offset),
+            _ => offsets::<_, _, STEP>(written(row, self.n_columns(), scratch), frame, out, offset),
         }
     }
 
@@ -139,5 +130,35 @@ impl<'a> Space<'a> {
         let mut values = vec![0.0; rows.len() * self.n_columns()];
         values.chunks_exact_mut(self.n_columns()).zip(rows).for_each(|(out, &row)| self.x.row(row).write(out));
         Centres::unchecked(values, self.scales.to_vec())
+    }
+}
+
+/// Writes `offset(value, origin, factor)` of each column to every `STEP`-th place of `out`.
+#[inline(always)]
+fn offsets<T: Copy, F: Copy, const STEP: usize>(
+    values: &[T],
+    (origin, factors): (&[F], &[F]),
+    out: &mut [f32],
+    offset: impl Fn(T, F, F) -> f32,
+) {
+    const LANES: usize = 16;
+    let n = values.len();
+    let (origin, factors, out) = (&origin[..n], &factors[..n], &mut out[..(n - 1) * STEP + 1]);
+    let mut done = 0;
+    if STEP == 1 {
+        let inputs = values.as_chunks::<LANES>().0.iter().zip(origin.as_chunks::<LANES>().0);
+        let outputs = factors.as_chunks::<LANES>().0.iter().zip(out.as_chunks_mut::<LANES>().0);
+        for ((x, origin), (factors, out)) in inputs.zip(outputs) {
+            let mut lanes = [0.0; LANES];
+            for lane in 0..LANES {
+                lanes[lane] = offset(x[lane], origin[lane], factors[lane]);
+            }
+            *out = lanes;
+            keep_lanes();
+        }
+        done = n - n % LANES;
+    }
+    for column in done..n {
+        out[column * STEP] = offset(values[column], origin[column], factors[column]);
     }
 }

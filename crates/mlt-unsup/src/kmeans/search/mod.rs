@@ -98,7 +98,7 @@ impl<'a> Search<'a> {
             let open = part.loosen(drifts, &falls);
             match &screen {
                 _ if open.is_empty() => {}
-                Some(screen) if is_wide(space) => wide::search(&mut part, screen, group_size, &open),
+                Some(screen) if is_wide(space) => wide::search(&mut part, screen, group_size, (drifts, &falls), &open),
                 Some(screen) => narrow::search(&mut part, screen, &open),
                 None => open.iter().for_each(|&at| part.settle(at as usize)),
             }

@@ -55,7 +55,7 @@ impl WithSimd for Job<'_, '_> {
                 }
             }
             if columns >= LANES {
-                transpose(&by_row, stride, (BATCH, stride), &mut by_column, BATCH);
+                transpose(&by_row, stride, (BATCH, columns.next_multiple_of(4)), &mut by_column, BATCH);
             }
             if S::REGISTER_COUNT >= 32 {
                 scan::<S, 4>(simd, screen, &by_column[..columns * BATCH], &mut found, fetch);

@@ -1,8 +1,8 @@
 //! Centres in single precision, with what it takes to bound a distance from one inner product.
 //!
 //! Let `a` and `b` be a row and a centre, offset from the origin, and `N = ‖a‖² + ‖b‖²`. Rounding them to `f32` moves
-//! the squared distance by at most `4uN`, where `u = 2⁻²⁴`. If no term of a sum meets more than `m` roundings,
-//! `N − 2a·b` is computed to within `(3m + 6)uN` (Higham, 2002, chapter 3). So for `e = (3m + 16)u` the true square lies
+//! the squared distance by at most `10uN`, where `u = 2⁻²⁴`. If no term of a sum meets more than `m` roundings,
+//! `N − 2a·b` is computed to within `(3m + 6)uN` (Higham, 2002, chapter 3). So for `e = (3m + 24)u` the true square lies
 //! between the *floor* `(1 − e)N − 2a·b`, as computed, and the floor plus `2eN`.
 
 use mlt_core::Row;
@@ -40,7 +40,7 @@ impl<'a> Screen<'a> {
         let (stride, count) = (space.n_columns().next_multiple_of(LANES), order.len().next_multiple_of(TILE));
         let lanes = pulp::Arch::new().dispatch(Lanes);
         let roundings = if is_wide(space) { stride / lanes + lanes } else { space.n_columns() };
-        let error = (3 * roundings + 16) as f32 * f32::EPSILON / 2.0;
+        let error = (3 * roundings + 24) as f32 * f32::EPSILON / 2.0;
         let (mut values, mut slots) = (Buffer::zeros(count * stride), vec![0; order.len()]);
         // Every row below `LARGE` is further than this from a centre above `100 · LARGE`.
         let (mut norms, mut slacks) = (vec![10.0 * LARGE; count], vec![f32::INFINITY; count]);

@@ -18,6 +18,10 @@ const GROUPS: usize = 32;
 const COLUMNS_PER_GROUP: usize = 16;
 /// The values in a batch of rows, which stays in the second cache.
 const BATCH_VALUES: usize = 1 << 16;
+/// Reading a row costs more than scoring a group, so a row that is read also renews the bounds that would fail within
+/// this many moves, and that lie within this share of its distance. Both are empirical.
+const MOVES_AHEAD: f32 = 3.0;
+const MARGIN: f32 = 0.04;
 
 /// Orders the centres so that each run of the returned length lies close together.
 pub(super) fn groups(space: &Space<'_>, centres: &Centres) -> (Vec<u32>, usize) {
@@ -45,14 +49,23 @@ pub(super) fn groups(space: &Space<'_>, centres: &Centres) -> (Vec<u32>, usize) 
 }
 
 /// Decides the `open` rows.
-pub(super) fn search(part: &mut Part<'_>, screen: &Screen<'_>, group_size: usize, open: &[u32]) {
-    pulp::Arch::new().dispatch(Job { part, screen, group_size, open });
+pub(super) fn search(
+    part: &mut Part<'_>,
+    screen: &Screen<'_>,
+    group_size: usize,
+    (drifts, falls): (&[f32], &[f32]),
+    open: &[u32],
+) {
+    pulp::Arch::new().dispatch(Job { part, screen, group_size, drifts, falls, open });
 }
 
 struct Job<'a, 'b> {
     part: &'a mut Part<'b>,
     screen: &'a Screen<'a>,
     group_size: usize,
+    /// The last move of each centre, and the largest in each group.
+    drifts: &'a [f32],
+    falls: &'a [f32],
     open: &'a [u32],
 }
 
@@ -145,8 +158,10 @@ impl Job<'_, '_> {
         let upper = own.map_or(f32::INFINITY, |(slot, score)| screen.upper(norm, score, screen.slacks[slot]));
         let (bounds, mut mask) = (&mut part.bounds[at * part.width..][..part.width], 0);
         bounds[0] = upper;
-        for (group, &lower) in bounds[1..].iter().enumerate() {
-            mask |= u32::from(lower <= upper).wrapping_shl(group as u32);
+        let drift = self.drifts.get(part.labels[at] as usize).unwrap_or(&0.0);
+        for (group, (&lower, fall)) in bounds[1..].iter().zip(self.falls).enumerate() {
+            let (ahead, most) = (MOVES_AHEAD * (drift + fall), MARGIN * upper);
+            mask |= u32::from(lower <= upper + if ahead < most { ahead } else { most }).wrapping_shl(group as u32);
         }
         (mask != 0).then_some(Waiting { at, norm, own, mask })
     }
@@ -216,7 +231,8 @@ fn products<S: Simd, const A: usize, const B: usize>(
     ahead: &[f32],
 ) -> [[f32; B]; A] {
     let length = a[0].len() / S::F32_LANES;
-    let (mut left, mut right): ([&[S::f32s]; A], [&[S::f32s]; B]) = ([&[]; A], [&[]; B]);
+    let mut left: [&[S::f32s]; A] = [&[]; A];
+    let mut right: [&[S::f32s]; B] = [&[]; B];
     for i in 0..A {
         left[i] = &S::as_simd_f32s(a[i]).0[..length];
     }
