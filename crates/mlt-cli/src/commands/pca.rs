@@ -29,7 +29,14 @@ pub struct Pca {
 impl Pca {
     pub fn run(self) -> Result<(), Failure> {
         self.shared.run(&self.shared.read_options(), None, |explore, tables, cx| {
+            keep_freed_memory();
             explore.pca(tables.data, self.k, cx).map_err(|error| Failure::in_file(&self.shared.data, error))
         })
     }
+}
+
+/// Frees one large block, untouched. The GNU allocator then reuses blocks up to that size, instead of returning each to the
+/// system and faulting it in again (see `mallopt(3)`), which would take a fifth of a large fit.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(30 << 20)));
 }
