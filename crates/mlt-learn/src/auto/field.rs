@@ -1,13 +1,16 @@
 //! Who starts in the race, and how each is fitted. All figures here are empirical.
 
-use mlt_core::loss::n_outputs;
-use mlt_core::{Context, Dataset, Fit, Learner, Result, Targets};
-use mlt_trees::{Boost, Forest};
+use mlt_core::kernel::Argument;
+use mlt_core::loss::{empirical_risk, n_outputs};
+use mlt_core::{Context, Dataset, Fit, Learner, Predictor, Result, Targets};
+use mlt_trees::{Boost, Ensemble, Forest};
+use rayon::prelude::*;
 
 use super::Terms;
+use crate::kernel::Columns;
 use crate::model::Estimator;
-use crate::select::sample;
-use crate::{KernelMachine, Kind, Linear, Neighbours};
+use crate::select::{RampedError, sample};
+use crate::{KernelMachine, KernelModel, Kind, Linear, Neighbours};
 
 /// Sparse rows of more columns than this are taken for texts, on which distances and deep trees do badly.
 const TEXT_COLUMNS: usize = 2_000;
@@ -18,14 +21,23 @@ const NEIGHBOUR_CELLS: f64 = 2e7;
 const KERNEL_WORK: f64 = 1e11;
 /// From this many rows, large trees can pay and the rate need not be small.
 const MANY_ROWS: usize = 4_000;
+/// The settings of the support vector machine: γ times the rows' mean squared size, and `nλ`. Tuning each fold by itself
+/// would cost more than the whole race. On few rows the first three run apart; otherwise a heat on a sample chooses one.
+const MACHINES: [(f64, f64); 6] = [(1.0, 1.0), (0.2, 0.2), (2.0, 0.1), (0.05, 0.1), (6.0, 0.3), (1.0, 0.02)];
+const HEAT_ROWS: usize = 1_500;
+/// A γ that suits the features of images.
+const IMAGE_GAMMA: f64 = 1.5;
+/// The relative gap of a machine, and the trees of a forest once it has won a share.
+const TOLERANCE: f64 = 1e-2;
+const FINAL_TREES: usize = 200;
 /// All training rows take more rounds of boosting than a fold's share of them.
 const MORE_ROUNDS: f64 = 1.15;
 
 #[derive(Debug, Clone)]
 enum Method {
     Linear(Linear),
-    /// With the most rows that it is fitted on.
-    Kernel(KernelMachine, usize),
+    /// With the most rows that it is fitted on, and the pairs of γ and `nλ` still in the running; none if it tunes itself.
+    Kernel(KernelMachine, usize, Vec<(f64, f64)>),
     Neighbours(Neighbours),
     Forest(Forest),
     /// With its rate, and the rounds that each fold kept.
@@ -41,7 +53,7 @@ pub struct Entrant {
 }
 
 /// Returns the entrants that suit the data's shape, the simplest first.
-pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Vec<Entrant> {
+pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Result<Vec<Entrant>> {
     let (x, outputs) = (data.features(), n_outputs(data.targets()));
     let (rows, entries) = (x.n_rows(), x.entries_per_row());
     let is_classes = matches!(data.targets(), Targets::Classes { .. });
@@ -70,7 +82,7 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Ve
         }
     }
     if is_text {
-        return field;
+        return Ok(field);
     }
     if grows_trees {
         let forest = if is_classes { Forest::new() } else { Forest::new().columns(0.4) };
@@ -78,15 +90,28 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Ve
         enter(Kind::Forest, "forest of extra trees", Method::Forest(Forest::new().extra(true).columns(0.6)));
     }
     let most_rows = (effort * KERNEL_WORK / ((entries + 100) as f64 * (outputs as f64).sqrt())).sqrt() as usize;
-    let (kind, machine) = match is_classes && image.is_none() {
-        true => (Kind::KernelSvm, KernelMachine::svm()),
-        false => (Kind::KernelRidge, KernelMachine::ridge()),
+    let kernel = |machine: KernelMachine, settings| {
+        Method::Kernel(machine.standardize(scale).image(image), most_rows.max(500), settings)
     };
-    enter(kind, &kind.to_string(), Method::Kernel(machine.standardize(scale).image(image), most_rows.max(500)));
+    if is_classes {
+        let square = Columns::measure(data, Some(Argument::SquaredDistance), true, scale)?.square;
+        let unit = image.map_or(Some(square.recip()).filter(|gamma| gamma.is_normal()).unwrap_or(1.0), |_| IMAGE_GAMMA);
+        let (machine, settings) =
+            (KernelMachine::svm().tolerance(TOLERANCE), MACHINES.map(|own| (own.0 * unit, own.1)));
+        if rows <= HEAT_ROWS {
+            for (setting, width) in settings.into_iter().zip(["medium", "wide", "narrow"]) {
+                enter(Kind::KernelSvm, &format!("kernel-svm, {width}"), kernel(machine.clone(), vec![setting]));
+            }
+        } else {
+            enter(Kind::KernelSvm, "kernel-svm", kernel(machine, settings.to_vec()));
+        }
+    } else {
+        enter(Kind::KernelRidge, "kernel-ridge", kernel(KernelMachine::ridge(), Vec::new()));
+    }
     if (rows * entries) as f64 <= effort * NEIGHBOUR_CELLS {
         enter(Kind::Knn, "knn", Method::Neighbours(Neighbours::new().standardize(scale && image.is_none())));
     }
-    field
+    Ok(field)
 }
 
 impl Entrant {
@@ -105,10 +130,17 @@ impl Entrant {
             rounds.push(stop.iterations);
             return Ok(Estimator::Trees(model.into()));
         }
-        let model = self.finish(train, cx)?.model;
+        if let Method::Kernel(machine, _, settings) = &mut self.method
+            && settings.len() > 1
+        {
+            let fit = |&setting: &(f64, f64)| Ok((heat(machine, setting, (train, valid), cx)?, setting));
+            let losses = settings.par_iter().map(fit).collect::<Result<Vec<_>>>()?;
+            *settings = Vec::from_iter(losses.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1));
+        }
+        let model = self.fit(train, cx)?.model;
         match (&mut self.method, &model) {
             (Method::Linear(learner), Estimator::Linear(model)) => *learner = learner.lambda(model.lambda()),
-            (Method::Kernel(machine, _), Estimator::Kernel(model)) => {
+            (Method::Kernel(machine, _, settings), Estimator::Kernel(model)) if settings.is_empty() => {
                 *machine = machine.clone().gamma(model.gamma()).lambda(model.lambda());
             }
             _ => {}
@@ -126,12 +158,18 @@ impl Entrant {
     }
 
     pub fn finish(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<Fit<Estimator>> {
-        let trees = |model: mlt_trees::Ensemble| Estimator::Trees(model.into());
+        match &self.method {
+            Method::Forest(forest) => Ok(forest.clone().trees(FINAL_TREES).fit(data, cx)?.map(trees)),
+            _ => self.fit(data, cx),
+        }
+    }
+
+    fn fit(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<Fit<Estimator>> {
         Ok(match &self.method {
             Method::Linear(learner) => learner.fit(data, cx)?.map(Estimator::Linear),
-            Method::Kernel(machine, most) => {
-                let rows = sample(Vec::from_iter(0..data.n_rows() as u32), *most, cx.seed().derive("sample"));
-                machine.fit(&data.select(&rows), cx)?.map(|model| Estimator::Kernel(model.into()))
+            Method::Kernel(machine, most, settings) => {
+                fit_kernel(machine, settings.first().copied(), (data, *most), cx)?
+                    .map(|model| Estimator::Kernel(model.into()))
             }
             Method::Neighbours(learner) => learner.fit(data, cx)?.map(|model| Estimator::Neighbours(model.into())),
             Method::Forest(forest) => forest.fit(data, cx)?.map(trees),
@@ -142,4 +180,35 @@ impl Entrant {
             }
         })
     }
+}
+
+fn trees(model: Ensemble) -> Estimator {
+    Estimator::Trees(model.into())
+}
+
+/// Fits at most `most` of the rows, at the given γ and `nλ` if there are any.
+fn fit_kernel(
+    machine: &KernelMachine,
+    setting: Option<(f64, f64)>,
+    (data, most): (&Dataset<'_>, usize),
+    cx: &Context<'_>,
+) -> Result<Fit<KernelModel>> {
+    let rows = sample(Vec::from_iter(0..data.n_rows() as u32), most, cx.seed().derive("sample"));
+    let set = |(gamma, penalty): (f64, f64)| machine.clone().gamma(gamma).lambda(penalty / rows.len() as f64);
+    setting.map_or_else(|| machine.clone(), set).fit(&data.select(&rows), cx)
+}
+
+/// Returns the loss of a setting that is fitted on a sample.
+fn heat(
+    machine: &KernelMachine,
+    setting: (f64, f64),
+    (train, valid): (&Dataset<'_>, &Dataset<'_>),
+    cx: &Context<'_>,
+) -> Result<f64> {
+    let model = fit_kernel(machine, Some(setting), (train, HEAT_ROWS), cx)?.model;
+    let mut scores = vec![0.0; valid.n_rows() * model.n_outputs()];
+    model.scores(valid.features(), &mut scores)?;
+    let error = empirical_risk(&mlt_core::loss::ZeroOne, valid.targets(), &scores, valid.weights())?;
+    // The ramp only breaks near ties: a strong penalty shrinks every margin, and is no worse for it.
+    Ok(error + empirical_risk(&RampedError, valid.targets(), &scores, valid.weights())? / 20.0)
 }

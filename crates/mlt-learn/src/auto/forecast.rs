@@ -3,15 +3,19 @@
 //! The squared error of an average is a quadratic form in its weights, so one small matrix decides every blend.
 
 use mlt_core::loss::probabilities;
-use mlt_core::simd::dot;
-use mlt_core::{Dataset, Targets, class_of};
+use mlt_core::simd::{axpy, dot};
+use mlt_core::{Dataset, Seed, Targets, class_of};
 
 /// The sharpness is sought from the reciprocal of this to this, in so many steps of golden section.
 const SHARPEST: f64 = 64.0;
 const SECTIONS: usize = 14;
-/// An average is built of so many picks, with repeats, from at most so many models.
+/// An average is built of so many picks, on each of so many resamples of so many parts of the rows.
 const PICKS: usize = 10;
-const MOST_MEMBERS: usize = 4;
+const RESAMPLES: u64 = 32;
+const PARTS: usize = 20;
+/// It keeps at most so many models, each with at least such a share.
+const MOST_MEMBERS: usize = 5;
+const LEAST_SHARE: f64 = 0.06;
 /// A later, and so more complex, model or an average must cut the loss by this factor. Empirical.
 const GAIN: f64 = 0.997;
 
@@ -116,7 +120,7 @@ impl Misses {
 
     pub fn average(all: &[Self], weights: &[f64]) -> Self {
         let mut values = vec![0.0; all[0].values.len()];
-        all.iter().zip(weights).for_each(|(own, &weight)| mlt_core::simd::axpy(weight, &own.values, &mut values));
+        all.iter().zip(weights).for_each(|(own, &weight)| axpy(weight, &own.values, &mut values));
         Self { values, width: all[0].width, sharpness: 1.0 }
     }
 }
@@ -126,26 +130,43 @@ pub fn leader(all: &[Misses]) -> usize {
     (1..all.len()).fold(0, |best, at| if all[at].loss() < GAIN * all[best].loss() { at } else { best })
 }
 
-/// Returns each model's weight in the best average, by greedy selection with replacement (Caruana and others, 2004).
+/// Returns each model's weight in the best average. Weights that suit these very rows would be noisy, so they are the mean
+/// over resamples of the rows.
 pub fn weights(all: &[Misses]) -> Vec<f64> {
-    let products: Vec<Vec<f64>> = all.iter().map(|a| all.iter().map(|b| dot(&a.values, &b.values)).collect()).collect();
+    let (count, size) = (all.len(), (all[0].values.len() / all[0].width).div_ceil(PARTS) * all[0].width);
+    let products_of = |first: usize| {
+        let part = |own: &'_ Misses| own.values[first..own.values.len().min(first + size)].to_vec();
+        let parts: Vec<Vec<f64>> = all.iter().map(part).collect();
+        Vec::from_iter(parts.iter().flat_map(|a| parts.iter().map(|b| dot(a, b))))
+    };
+    let parts: Vec<Vec<f64>> = (0..all[0].values.len()).step_by(size).map(products_of).collect();
+    let mut weights = vec![0.0; count];
+    for resample in 0..RESAMPLES {
+        let (mut products, mut rng) = (vec![0.0; count * count], Seed::from(resample).rng());
+        parts.iter().for_each(|_| axpy(1.0, &parts[rng.below(parts.len())], &mut products));
+        axpy(1.0 / RESAMPLES as f64, &greedy(&products, count), &mut weights);
+    }
+
+    let mut sorted = weights.clone();
+    sorted.sort_unstable_by(|a, b| b.total_cmp(a));
+    let least = sorted[MOST_MEMBERS.min(count) - 1].max(LEAST_SHARE).min(sorted[0]);
+    let total: f64 = weights.iter().filter(|&&weight| weight >= least).sum();
+    weights.iter_mut().for_each(|weight| *weight = if *weight >= least { *weight / total } else { 0.0 });
+    match leader(all) {
+        _ if Misses::average(all, &weights).loss() < GAIN * all[leader(all)].loss() => weights,
+        leader => (0..count).map(|at| f64::from(at == leader)).collect(),
+    }
+}
+
+/// Returns weights by greedy selection with replacement (Caruana and others, 2004), from the `products` of the misses.
+fn greedy(products: &[f64], count: usize) -> Vec<f64> {
     let loss = |counts: &[f64]| {
-        let form: f64 = products.iter().zip(counts).map(|(row, count)| count * dot(row, counts)).sum();
+        let form: f64 = products.chunks_exact(count).zip(counts).map(|(row, own)| own * dot(row, counts)).sum();
         form / counts.iter().sum::<f64>().powi(2)
     };
-    let mut counts = vec![0.0; all.len()];
-    counts[leader(all)] = 1.0;
-    let (alone, mut best) = (counts.clone(), counts.clone());
-    for _ in 1..PICKS {
-        let is_full = counts.iter().filter(|&&count| count > 0.0).count() == MOST_MEMBERS;
-        let with =
-            |at: usize| Vec::from_iter(counts.iter().enumerate().map(|(own, count)| count + f64::from(own == at)));
-        let options = (0..all.len()).filter(|&at| !is_full || counts[at] > 0.0).map(with);
-        counts = options.min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("the leader can be picked again");
-        if loss(&counts) < loss(&best) {
-            best.clone_from(&counts);
-        }
-    }
-    let best = if loss(&best) < GAIN * loss(&alone) { best } else { alone };
-    best.iter().map(|count| count / best.iter().sum::<f64>()).collect()
+    let with = |counts: &[f64], at: usize| Vec::from_iter((0..count).map(|own| counts[own] + f64::from(own == at)));
+    let next = |counts: &Vec<f64>| (0..count).map(|at| with(counts, at)).min_by(|a, b| loss(a).total_cmp(&loss(b)));
+    let picks = std::iter::successors(next(&vec![0.0; count]), next).take(PICKS);
+    let best = picks.min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("there is a model");
+    best.iter().map(|own| own / best.iter().sum::<f64>()).collect()
 }

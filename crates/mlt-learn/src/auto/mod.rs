@@ -65,7 +65,7 @@ pub(crate) struct Winner {
 
 /// Runs the race and fits the winners. There are none if the rows are too few to validate on.
 pub(crate) fn run(training: &mut dyn Training, terms: Terms, cx: &Context<'_>) -> Result<(Vec<Winner>, Vec<Standing>)> {
-    let entrants = field::entrants(&training.data(None)?, terms);
+    let entrants = field::entrants(&training.data(None)?, terms)?;
     let (chosen, leaderboard) = race::run(training, entrants, terms.effort, cx)?;
     let count = chosen.len() as f64;
     let finish = |(done, (entrant, voice)): (usize, (field::Entrant, Voice))| {
