@@ -1,0 +1,1 @@
+//! Experiments that show each theorem at work.
