@@ -5,6 +5,7 @@ mod failure;
 mod input;
 mod interrupt;
 mod progress;
+mod report;
 mod show;
 mod terminal;
 
