@@ -32,6 +32,8 @@ const TOLERANCE: f64 = 1e-2;
 const FINAL_TREES: usize = 200;
 /// All training rows take more rounds of boosting than a fold's share of them.
 const MORE_ROUNDS: f64 = 1.15;
+/// Where classes barely overlap, the loss goes on falling long after the last error is gone.
+const MOST_ROUNDS: usize = 1_000;
 
 #[derive(Debug, Clone)]
 enum Method {
@@ -126,7 +128,10 @@ impl Entrant {
     /// Fits one fold. Only boosting looks at the `valid` rows, to know when to stop.
     pub fn try_out(&mut self, train: &Dataset<'_>, valid: &Dataset<'_>, cx: &Context<'_>) -> Result<Estimator> {
         if let Method::Boost(boost, _, rounds) = &mut self.method {
-            let Fit { model, stop } = boost.fit_validated(train, valid, cx)?;
+            let Fit { model, stop } = boost
+                .clone()
+                .trees(MOST_ROUNDS / n_outputs(train.targets()).isqrt())
+                .fit_validated(train, valid, cx)?;
             rounds.push(stop.iterations);
             return Ok(Estimator::Trees(model.into()));
         }

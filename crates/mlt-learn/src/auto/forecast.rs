@@ -4,18 +4,18 @@
 
 use mlt_core::loss::probabilities;
 use mlt_core::simd::{axpy, dot};
-use mlt_core::{Dataset, Seed, Targets, class_of};
+use mlt_core::{Dataset, Targets, class_of};
 
 /// The sharpness is sought from the reciprocal of this to this, in so many steps of golden section.
 const SHARPEST: f64 = 64.0;
 const SECTIONS: usize = 14;
-/// An average is built of so many picks, on each of so many resamples of so many parts of the rows.
+/// Greedy selection makes so many picks, and a model with less than such a share is left out.
 const PICKS: usize = 10;
-const RESAMPLES: u64 = 32;
-const PARTS: usize = 20;
-/// It keeps at most so many models, each with at least such a share.
-const MOST_MEMBERS: usize = 5;
-const LEAST_SHARE: f64 = 0.06;
+const LEAST_SHARE: f64 = 0.04;
+/// The number of rows on which fitted weights deserve as much trust as even ones, and the standard errors by which a
+/// model may lag and still count nearly in full. Empirical.
+const ROWS_TO_FIT_WEIGHTS: f64 = 1_500.0;
+const DOUBT: f64 = 1.25;
 /// A later, and so more complex, model or an average must cut the loss by this factor. Empirical.
 const GAIN: f64 = 0.997;
 
@@ -130,32 +130,28 @@ pub fn leader(all: &[Misses]) -> usize {
     (1..all.len()).fold(0, |best, at| if all[at].loss() < GAIN * all[best].loss() { at } else { best })
 }
 
-/// Returns each model's weight in the best average. Weights that suit these very rows would be noisy, so they are the mean
-/// over resamples of the rows.
+/// Returns each model's weight: in an average if one validates better than the leader, and otherwise 1 for the leader.
+///
+/// Weights that are fitted to few rows are mostly noise, and it is better to spread them over every model that cannot be
+/// told from the leader. So the two kinds are mixed, with the least share of fitted ones that beats the leader.
 pub fn weights(all: &[Misses]) -> Vec<f64> {
-    let (count, size) = (all.len(), (all[0].values.len() / all[0].width).div_ceil(PARTS) * all[0].width);
-    let products_of = |first: usize| {
-        let part = |own: &'_ Misses| own.values[first..own.values.len().min(first + size)].to_vec();
-        let parts: Vec<Vec<f64>> = all.iter().map(part).collect();
-        Vec::from_iter(parts.iter().flat_map(|a| parts.iter().map(|b| dot(a, b))))
+    let (first, rows) = (leader(all), (all[0].values.len() / all[0].width) as f64);
+    let products = Vec::from_iter(all.iter().flat_map(|a| all.iter().map(|b| dot(&a.values, &b.values))));
+    let nearness = |own: &Misses| (-(own.lag(&all[first]).max(0.0) / DOUBT).powi(2) / 2.0).exp();
+    let (fitted, even) = (greedy(&products, all.len()), shares(all.iter().map(nearness)));
+    let mixed = |step: u8| {
+        let doubt = ROWS_TO_FIT_WEIGHTS / (ROWS_TO_FIT_WEIGHTS + rows) * f64::from(step) / 4.0;
+        let weights = fitted.iter().zip(&even).map(|(fitted, even)| fitted + doubt * (even - fitted));
+        shares(weights.map(|weight| if weight < LEAST_SHARE { 0.0 } else { weight }))
     };
-    let parts: Vec<Vec<f64>> = (0..all[0].values.len()).step_by(size).map(products_of).collect();
-    let mut weights = vec![0.0; count];
-    for resample in 0..RESAMPLES {
-        let (mut products, mut rng) = (vec![0.0; count * count], Seed::from(resample).rng());
-        parts.iter().for_each(|_| axpy(1.0, &parts[rng.below(parts.len())], &mut products));
-        axpy(1.0 / RESAMPLES as f64, &greedy(&products, count), &mut weights);
-    }
+    let better =
+        (0..=4).rev().map(mixed).find(|weights| Misses::average(all, weights).loss() < GAIN * all[first].loss());
+    better.unwrap_or_else(|| (0..all.len()).map(|at| f64::from(at == first)).collect())
+}
 
-    let mut sorted = weights.clone();
-    sorted.sort_unstable_by(|a, b| b.total_cmp(a));
-    let least = sorted[MOST_MEMBERS.min(count) - 1].max(LEAST_SHARE).min(sorted[0]);
-    let total: f64 = weights.iter().filter(|&&weight| weight >= least).sum();
-    weights.iter_mut().for_each(|weight| *weight = if *weight >= least { *weight / total } else { 0.0 });
-    match leader(all) {
-        _ if Misses::average(all, &weights).loss() < GAIN * all[leader(all)].loss() => weights,
-        leader => (0..count).map(|at| f64::from(at == leader)).collect(),
-    }
+fn shares(weights: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
+    let total: f64 = weights.clone().sum();
+    weights.map(|weight| weight / total).collect()
 }
 
 /// Returns weights by greedy selection with replacement (Caruana and others, 2004), from the `products` of the misses.
@@ -167,6 +163,5 @@ fn greedy(products: &[f64], count: usize) -> Vec<f64> {
     let with = |counts: &[f64], at: usize| Vec::from_iter((0..count).map(|own| counts[own] + f64::from(own == at)));
     let next = |counts: &Vec<f64>| (0..count).map(|at| with(counts, at)).min_by(|a, b| loss(a).total_cmp(&loss(b)));
     let picks = std::iter::successors(next(&vec![0.0; count]), next).take(PICKS);
-    let best = picks.min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("there is a model");
-    best.iter().map(|own| own / best.iter().sum::<f64>()).collect()
+    shares(picks.min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("there is a model").into_iter())
 }

@@ -70,6 +70,7 @@ pub(crate) fn run(training: &mut dyn Training, terms: Terms, cx: &Context<'_>) -
     let count = chosen.len() as f64;
     let finish = |(done, (entrant, voice)): (usize, (field::Entrant, Voice))| {
         let watcher = |inner: Progress| cx.report(STAGE, (done as f64 + inner.done) / count);
+        cx.trace(|| mlt_core::Trace::Member);
         let data = if entrant.takes_gaps() { training.with_gaps()? } else { training.data(None)? };
         Ok(Winner {
             kind: entrant.kind,

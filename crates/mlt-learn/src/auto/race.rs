@@ -23,7 +23,7 @@ const FOLD_CELLS: f64 = 1e7;
 /// The most scores that an entrant keeps for one fold.
 const MOST_SCORES: usize = 1 << 19;
 /// An entrant that adds nothing to the best average is dropped once it lags the leader by so many standard errors.
-const HOPELESS: f64 = 2.0;
+const HOPELESS: f64 = 2.5;
 
 struct Runner {
     entrant: Entrant,
