@@ -38,9 +38,8 @@ const WORKLOADS: &[&str] = &[
 
 /// Installs the peers if needed, builds the binary, and runs `race.py` with `args`.
 pub fn race(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Result<()> {
-    let (python, binary) = (python(sh)?, crate::release_binary(sh, workspace)?);
     let workloads = if names_a_workload(args) { &[] } else { WORKLOADS };
-    Ok(cmd!(sh, "{python} -B benches/peers/race.py --mlt {binary} {workloads...} {args...}").run()?)
+    compare(sh, workspace, "race.py", &[workloads, args].concat())
 }
 
 /// Installs the peers if needed, builds the binary and the program that times the library, and runs `predict.py`.
@@ -51,10 +50,10 @@ pub fn race_predictions(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Resu
     Ok(cmd!(sh, "{python} -B benches/peers/predict.py --mlt {binary} --serve {serve} {args...}").run()?)
 }
 
-/// Installs the peers if needed, builds the binary, and runs `forest.py` with `args`.
-pub fn race_forests(sh: &Shell, workspace: &Metadata, args: &[&str]) -> Result<()> {
+/// Installs the peers if needed, builds the binary, and runs a `script` of `benches/peers` with `args`.
+pub fn compare(sh: &Shell, workspace: &Metadata, script: &str, args: &[&str]) -> Result<()> {
     let (python, binary) = (python(sh)?, crate::release_binary(sh, workspace)?);
-    Ok(cmd!(sh, "{python} -B benches/peers/forest.py --mlt {binary} {args...}").run()?)
+    Ok(cmd!(sh, "{python} -B benches/peers/{script} --mlt {binary} {args...}").run()?)
 }
 
 /// Returns the Python that has the peers, after installing them if needed.
