@@ -47,8 +47,13 @@ impl Axis {
         value.is_finite() && (!self.log || value > 0.0)
     }
 
+    /// Tells whether a value is to be written as a percentage, and can be.
+    pub(crate) fn is_percent_at(&self, value: f64) -> bool {
+        self.percent && (100.0 * value).is_finite()
+    }
+
     /// Writes a value for a reader.
     pub(crate) fn label(&self, value: f64) -> String {
-        if self.percent { format!("{}%", text::rounded(100.0 * value)) } else { text::rounded(value) }
+        if self.is_percent_at(value) { format!("{}%", text::rounded(100.0 * value)) } else { text::rounded(value) }
     }
 }

@@ -40,8 +40,7 @@ impl Gallery {
     /// Adds an image, given row by row with channels innermost. One that does not have the shape is left out.
     #[must_use]
     pub fn image(mut self, label: impl Into<String>, values: &[f64]) -> Self {
-        let Shape { height, width, channels } = self.shape;
-        let fits = !values.is_empty() && height.saturating_mul(width).saturating_mul(channels) == values.len();
+        let fits = !values.is_empty() && self.shape.size() == values.len();
         self.offered += 1;
         if fits && self.images.len() < MOST_IMAGES {
             self.images.push((text::name(label), self.shrunk(values)));

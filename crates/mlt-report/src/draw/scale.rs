@@ -119,7 +119,8 @@ impl<'a> Scale<'a> {
     }
 
     fn labelled(&self, ticks: &[Decimal]) -> Vec<Tick> {
-        let (shift, unit) = if self.axis.percent { (2, "%") } else { (0, "") };
+        let percent = self.axis.is_percent_at(self.low) && self.axis.is_percent_at(self.high);
+        let (shift, unit) = if percent { (2, "%") } else { (0, "") };
         let pairs = ticks.iter().map(|tick| (tick.value(), Decimal(tick.0, tick.1 + shift).value()));
         let pairs: Vec<(f64, f64)> = pairs.filter(|&(value, _)| self.shows(value)).collect();
         let plain = pairs.iter().all(|&(_, read)| read == 0.0 || text::is_plain(read));
