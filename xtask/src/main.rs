@@ -1,7 +1,8 @@
-//! The workspace's own commands, run as `cargo xtask`. All but the races against the peers need only Rust.
+//! The workspace's own commands, run as `cargo xtask`. The races need Python, and `pages` needs Chromium.
 
 mod images;
 mod layers;
+mod pages;
 mod peers;
 
 use std::path::PathBuf;
@@ -15,11 +16,13 @@ Usage: cargo xtask COMMAND
 
   ci                       check formatting, the layer rule, lints, tests and documentation
   layers                   check the layer rule alone
+  pages [DIR]              write every kind of report, check it in Chromium, and save screenshots in DIR
   snapshots                run the tests and rewrite the snapshots that differ
   bench [FILTER]           run the criterion benchmarks whose names match
   bench --peers [ARGS...]  race the mlt command against other libraries; ARGS go to benches/peers/race.py
   bench --predict [ARGS]   race the library's predictions; ARGS go to benches/peers/predict.py
   bench --forest [ARGS]    race the command's forest against scikit-learn's; ARGS go to benches/peers/forest.py
+  bench --accuracy [ARGS]  compare the accuracy of auto with five peers; ARGS go to benches/peers/accuracy.py
   images [DATA] [ROUTE]    certify image classifiers, which takes up to half an hour for each data set;
                            DATA is mnist or fashion, and ROUTE is held-out, pac-bayes or compression";
 
@@ -32,9 +35,12 @@ fn main() -> Result<()> {
     match args.as_slice() {
         ["ci"] => ci(&sh, &workspace)?,
         ["layers"] => layers::check(&workspace)?,
+        ["pages"] => pages::check(&sh, &workspace, None)?,
+        ["pages", folder] => pages::check(&sh, &workspace, Some(folder))?,
         ["snapshots"] => cmd!(sh, "cargo test --workspace --no-fail-fast").env("INSTA_UPDATE", "always").run()?,
         ["bench", "--peers", rest @ ..] => peers::race(&sh, &workspace, rest)?,
-        ["bench", "--forest", rest @ ..] => peers::race_forests(&sh, &workspace, rest)?,
+        ["bench", "--forest", rest @ ..] => peers::compare(&sh, &workspace, "forest.py", rest)?,
+        ["bench", "--accuracy", rest @ ..] => peers::compare(&sh, &workspace, "accuracy.py", rest)?,
         ["bench", "--predict", rest @ ..] => peers::race_predictions(&sh, &workspace, rest)?,
         ["bench", rest @ ..] => cmd!(sh, "cargo bench --package mlt-benches -- {rest...}").run()?,
         ["images", rest @ ..] => images::run(&sh, &workspace, rest)?,
