@@ -2,11 +2,10 @@
 
 use maud::{Markup, PreEscaped, html};
 
-use crate::draw::{self, WIDTH, px};
+use crate::draw::{self, MARGIN, WIDTH, px};
 use crate::{Chart, text};
 
 pub(crate) const CHART_STYLE: &str = include_str!("style/chart.css");
-const MARGIN: f64 = 10.0;
 
 /// A chart with a title and a caption.
 #[derive(Clone, Debug, PartialEq)]

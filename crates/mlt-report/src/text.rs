@@ -79,7 +79,7 @@ pub(crate) fn exact(value: f64, plain: bool) -> String {
     if plain && whole > 4 {
         (1..whole).rev().skip(2).step_by(3).for_each(|at| digits.insert(at, ','));
     }
-    format!("{}{digits}", if value < 0.0 { "−" } else { "" }).replace('-', "−")
+    format!("{}{digits}", if value < 0.0 { "−" } else { "" }).replace('-', "−").trim_end_matches("e0").into()
 }
 
 /// Tells whether a number of this size reads well without an exponent.

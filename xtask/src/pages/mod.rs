@@ -8,13 +8,15 @@ use std::path::{self, Path, PathBuf};
 use std::sync::mpsc;
 use std::{env, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use cargo_metadata::Metadata;
+use serde_json::Value;
 use xshell::{Shell, cmd};
 
 use browser::Browser;
 
 /// Each page's name, and the arguments of the `mlt` command that writes it. The files are those of [`samples`].
+/// Every experiment that `mlt lab` lists is added.
 const PAGES: &[(&str, &str)] = &[
     ("fit-classes", "fit birds.csv --target species"),
     ("fit-two-classes", "fit birds.csv --target ringed --model logistic"),
@@ -35,9 +37,6 @@ const PAGES: &[(&str, &str)] = &[
     ("cluster-hostile", "cluster hostile.csv -k 4"),
     ("pca", "pca birds.csv -k 2 --drop species,island,ringed"),
     ("pca-images", "pca shapes.csv -k 8 --drop shape --image 12,12"),
-    ("lab-coin", "lab coin"),
-    ("lab-overfitting", "lab overfitting"),
-    ("lab-bounds", "lab bounds"),
 ];
 
 /// Leaves the pages and their screenshots in `folder`, and fails with every fault that the browser finds.
@@ -47,12 +46,13 @@ pub fn check(sh: &Shell, workspace: &Metadata, folder: Option<&str>) -> Result<(
     let folder = folder.map_or_else(|| Ok(workspace.target_directory.join("pages").into()), path::absolute)?;
     let mlt = env::var_os("MLT").map_or_else(|| build(sh, workspace), |mlt| Ok(path::absolute(mlt)?))?;
     let (sender, written) = mpsc::channel();
-    let mut faults = Vec::new();
+    let (mut checked, mut faults) = (0, Vec::new());
     thread::scope(|scope| {
         let writer = scope.spawn(|| write_pages(&mlt, &folder, sender));
         let mut browser = Browser::start(sh)?;
         inspect::prove_that_faults_are_seen(&mut browser, sh.create_temp_dir()?.path())?;
         for page in written {
+            checked += 1;
             let found = inspect::faults(&mut browser, &page)?;
             faults.extend(found.into_iter().map(|(fault, what)| format!("{}: {fault:?}: {what}", page.display())));
         }
@@ -60,7 +60,7 @@ pub fn check(sh: &Shell, workspace: &Metadata, folder: Option<&str>) -> Result<(
         anyhow::Ok(())
     })?;
     ensure!(faults.is_empty(), "some pages are faulty:\n  {}", faults.join("\n  "));
-    eprintln!("{} pages pass; they and their screenshots are in {}", PAGES.len(), folder.display());
+    eprintln!("{checked} pages pass; they and their screenshots are in {}", folder.display());
     Ok(())
 }
 
@@ -76,7 +76,11 @@ fn write_pages(mlt: &Path, folder: &Path, written: mpsc::Sender<PathBuf>) -> Res
     sh.change_dir(sh.create_dir(folder)?);
     samples::write(&sh)?;
     let mut errors = Vec::new();
-    for (name, arguments) in PAGES {
+    let lab: Value = serde_json::from_str(&cmd!(sh, "{mlt} lab --json").quiet().read()?)?;
+    let experiments = lab["experiments"].as_array().context("`mlt lab` lists no experiments")?;
+    let experiments =
+        experiments.iter().filter_map(Value::as_str).map(|name| (format!("lab-{name}"), format!("lab {name}")));
+    for (name, arguments) in PAGES.iter().map(|&(name, arguments)| (name.into(), arguments.into())).chain(experiments) {
         let (page, arguments) = (format!("{name}.html"), arguments.split(' '));
         sh.remove_path(&page)?;
         let output = cmd!(sh, "{mlt} {arguments...} --report {page}").quiet().ignore_status().output()?;

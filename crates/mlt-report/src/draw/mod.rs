@@ -14,6 +14,8 @@ pub(crate) use scale::Scale;
 pub(crate) use thin::Point;
 
 pub(crate) const WIDTH: f64 = 360.0;
+/// The free space around a chart.
+pub(crate) const MARGIN: f64 = 10.0;
 /// The size of text, as in the style sheet.
 pub(crate) const FONT: f64 = 11.5;
 /// The distance between lines of text.
@@ -91,9 +93,9 @@ pub(crate) fn horizontal_axis(x: &Scale, top: f64, bottom: f64) -> (Markup, f64)
     (body, end + 3.0)
 }
 
-/// Returns the centre nearest to `x` at which a label stays inside the chart.
-pub(crate) fn centred(label: &str, x: f64) -> f64 {
-    let half = width(label).min(WIDTH) / 2.0;
+/// Returns the centre nearest to `x` at which a label stays inside the chart and its margin.
+fn centred(label: &str, x: f64) -> f64 {
+    let half = width(label).min(WIDTH) / 2.0 - MARGIN / 2.0;
     x.clamp(half, WIDTH - half)
 }
 

@@ -19,7 +19,7 @@ fn ticks_are_round() {
     assert_eq!(labels(x().whole(), 1.0, 3.0), "1 2 3");
     assert_eq!(labels(x().log(), 1.0, 1e4), "1 10 100 1000 10,000");
     assert_eq!(labels(x().log(), 10.0, 200.0), "10 20 50 100 200");
-    assert_eq!(labels(x().log(), 1e-15, 1.0), "1e−15 1e−12 1e−9 1e−6 1e−3 1e0");
+    assert_eq!(labels(x().log(), 1e-15, 1.0), "1e−15 1e−12 1e−9 1e−6 1e−3 1");
 }
 
 #[test]
