@@ -34,6 +34,6 @@ pub use error::{Error, Result};
 pub use kernel::{Kernel, StandardKernel};
 pub use learner::{Fit, Learner, Predictor, Status, Stop, class_of};
 pub use objective::{FiniteSum, Objective};
-pub use run::context::{Context, Progress};
+pub use run::context::{Context, Progress, Trace};
 pub use run::parallel;
 pub use run::seed::{Rng, Seed};

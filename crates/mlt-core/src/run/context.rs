@@ -13,6 +13,31 @@ pub struct Progress {
     pub done: f64,
 }
 
+/// What a learner tells a [tracer](Context::traced) of its training. Unlike [`Progress`], it is the same on any number
+/// of threads.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Trace {
+    /// The next member of an average is about to be fitted.
+    Member,
+    /// The state after some steps. A `step` no later than the one before starts another run.
+    State {
+        /// The steps of this run so far.
+        step: usize,
+        /// The loss or objective on the training rows.
+        loss: Option<f64>,
+        /// A bound on, or an estimate of, how far the objective is above its minimum.
+        gap: Option<f64>,
+    },
+}
+
+impl Trace {
+    /// Returns the state of a learner that knows only its loss.
+    pub fn loss(step: usize, loss: f64) -> Self {
+        Self::State { step, loss: Some(loss), gap: None }
+    }
+}
+
 type Watcher<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 
 /// The seed of all random choices, and an optional watcher of progress.
@@ -21,6 +46,7 @@ pub struct Context<'a> {
     seed: Seed,
     watcher: Option<Watcher<'a>>,
     tracker: Option<&'a (dyn Fn(f64) + Sync)>,
+    tracer: Option<&'a (dyn Fn(Trace) + Sync)>,
 }
 
 impl<'a> Context<'a> {
@@ -45,6 +71,23 @@ impl<'a> Context<'a> {
     /// Reports the recent loss on training rows.
     pub fn track(&self, loss: f64) {
         self.tracker.inspect(|tracker| tracker(loss));
+    }
+
+    /// Calls `tracer` with the course of the final fit. That changes no result, but may cost a few passes over the rows.
+    #[must_use]
+    pub fn traced(self, tracer: &'a (dyn Fn(Trace) + Sync)) -> Self {
+        Self { tracer: Some(tracer), ..self }
+    }
+
+    /// Drops the tracer, for work that is not the final fit, such as validation.
+    #[must_use]
+    pub fn untraced(self) -> Self {
+        Self { tracer: None, ..self }
+    }
+
+    /// Tells the tracer what `trace` returns, which is not called if there is none.
+    pub fn trace(&self, trace: impl FnOnce() -> Trace) {
+        self.tracer.inspect(|tracer| tracer(trace()));
     }
 
     /// Returns the seed.

@@ -1,6 +1,6 @@
 //! What the driver asks of a method.
 
-use mlt_core::Result;
+use mlt_core::{Result, Trace};
 
 /// Anything that improves a solution step by step. It keeps the solution; the driver sees only measures of it.
 ///
@@ -109,5 +109,10 @@ impl Measure {
     #[must_use]
     pub fn settled(self, is_settled: bool) -> Self {
         Self { is_settled, ..self }
+    }
+
+    pub(super) fn at(self, step: usize) -> Trace {
+        let is_gap = matches!(self.distance, Distance::Gap(_) | Distance::Estimate(_));
+        Trace::State { step, loss: self.objective, gap: is_gap.then(|| self.distance.size()) }
     }
 }

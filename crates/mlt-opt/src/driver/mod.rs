@@ -126,6 +126,7 @@ impl Driver {
             if self.is_traced {
                 trace.push(measure);
             }
+            cx.trace(|| measure.at(steps));
             history.record(&cheap);
             if let Some(reason) = self.verdict(&measure, &mut history, steps, cx) {
                 break (reason, measure);

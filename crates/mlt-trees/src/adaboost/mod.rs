@@ -15,7 +15,7 @@ mod weights;
 
 use criterion::Reweighted;
 use mlt_core::parallel::Blocks;
-use mlt_core::{Context, Dataset, Error, Fit, Learner, Predictor, Result, Status, Stop, Targets, check};
+use mlt_core::{Context, Dataset, Error, Fit, Learner, Predictor, Result, Status, Stop, Targets, Trace, check};
 use weights::Weights;
 
 use crate::bins::{Binned, Resolution};
@@ -29,6 +29,8 @@ const LEAVES_PER_CLASS: usize = 4;
 const LEAST_ERROR: f64 = 1e-9;
 /// A tree whose vote at rate 1 is smaller is no better than chance, but for rounding.
 const LEAST_VOTE: f64 = 1e-8;
+/// Rounds between traces of the bound, which costs a pass over the rows.
+const TRACED_EVERY: usize = 5;
 
 /// A weighted vote of small trees, each grown on the rows that the earlier ones get wrong. It takes classes only.
 ///
@@ -131,6 +133,9 @@ impl AdaBoost {
             trees.push(voter(&grown, &x, &own, vote, classes));
             weights.update(&wrong, vote);
             votes += vote;
+            if trees.len() < TRACED_EVERY || trees.len() % TRACED_EVERY == 0 || is_perfect || trees.len() == most {
+                cx.trace(|| Trace::loss(trees.len(), weights.bound()));
+            }
             if is_perfect {
                 break;
             }

@@ -12,13 +12,15 @@ mod stopping;
 #[cfg(test)]
 mod tests;
 
-use mlt_core::{Context, Dataset, Error, Fit, Learner, Result, Status, Stop, check};
+use mlt_core::{Context, Dataset, Error, Fit, Learner, Result, Status, Stop, Trace, check};
 
 use crate::Ensemble;
 use run::Run;
 
 /// The work of a round, in multiply-adds, from which a fit runs inside the thread pool.
 const POOL_WORK: usize = 1 << 19;
+/// How many evenly spaced rounds are traced, besides the powers of two.
+const TRACED_ROUNDS: usize = 4;
 
 /// Gradient-boosted trees, for numbers and for classes.
 ///
@@ -127,6 +129,7 @@ impl Boost {
             let (rounds, status) = stopping::best_rounds(&mut runs, &settings, cx, |runs| {
                 losses.push(runs[0].training_loss());
                 cx.track(losses[losses.len() - 1]);
+                cx.trace(|| Trace::loss(losses.len() - 1, losses[losses.len() - 1]));
             })?;
             let [run] = runs;
             Ok(Fit { model: run.finish(rounds)?, stop: account(status, rounds, losses[rounds]) })
@@ -180,11 +183,16 @@ impl Learner for Boost {
                     status = Status::Cancelled;
                     break;
                 }
+                // The loss costs a pass over the rows, so it is traced ever more seldom.
+                if round & round.wrapping_sub(1) == 0 || round % rounds.div_ceil(TRACED_ROUNDS) == 0 {
+                    cx.trace(|| Trace::loss(round, run.training_loss()));
+                }
                 if !run.round(seed)? {
                     break;
                 }
             }
             let stop = account(status, run.rounds(), run.training_loss());
+            stop.objective.inspect(|&loss| cx.trace(|| Trace::loss(stop.iterations, loss)));
             Ok(Fit { model: run.finish(stop.iterations)?, stop })
         })
     }

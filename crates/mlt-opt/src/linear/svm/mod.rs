@@ -156,7 +156,9 @@ impl<'a> Outputs<'a> {
                 }
                 *flow
             };
-            let own = Context::default().seeded(cx.seed().derive("svm").nth(class.into()));
+            // The outputs run at once, so only one of them is traced.
+            let own = if output == 0 { *cx } else { cx.untraced() };
+            let own = own.seeded(cx.seed().derive("svm").nth(class.into()));
             let signs = self.labels.iter().map(|&label| if label == class { 1.0 } else { -1.0 }).collect();
             fit(&Problem { columns, signs, lambda }, state, &if cx.is_watched() { own.watched(&watcher) } else { own })
         };
