@@ -26,6 +26,7 @@ mod auto;
 pub mod certify;
 pub mod compression;
 pub mod conformance;
+pub mod diagnose;
 mod error;
 pub mod explore;
 mod kernel;

@@ -132,7 +132,7 @@ pub fn lambda(
                 ControlFlow::Continue(())
             }
         };
-        match path(&train, &cx.watched(&watcher), &mut visit) {
+        match path(&train, &cx.untraced().watched(&watcher), &mut visit) {
             // A fold may be left with one class or no weight, though the whole is not.
             Ok(()) | Err(Error::TooFew { .. } | Error::NoWeight) => {}
             Err(error) => return Err(error),

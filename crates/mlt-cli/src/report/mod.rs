@@ -1,6 +1,11 @@
 //! `--report`: results as one HTML page. Each file lays out one command's page; no mathematics lives here.
 
+pub mod approximant;
+pub mod audit;
+pub mod fit;
 mod invocation;
+pub mod lab;
+pub mod structure;
 
 use std::fs;
 use std::path::{Path, PathBuf};

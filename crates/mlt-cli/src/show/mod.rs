@@ -13,7 +13,7 @@ pub mod sheet;
 pub mod structure;
 pub mod trees;
 
-pub use page::Page;
+pub use page::{Block, Page};
 use serde_json::Value;
 
 /// Appends the entries of one JSON object to another.

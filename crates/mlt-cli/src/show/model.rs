@@ -10,6 +10,19 @@ use super::{Page, network, race, trees};
 
 pub fn describe(page: &mut Page, model: &Model) {
     let summary = model.summary();
+    training(page, model);
+    measured(page, summary);
+    page.gap().entry("Certificate", summary.why_uncertified().map(|why| format!("None: {why}.")));
+    if let Some(own) = &summary.certificate {
+        page.entry("Certificate", certificate::sentences(own, summary.log_target));
+        certificate::classes(page, own);
+        page.entry("Assuming", &own.assumptions);
+    }
+}
+
+/// Adds the leaderboard, the model, and how its training ended.
+pub fn training(page: &mut Page, model: &Model) {
+    let summary = model.summary();
     let (settings, classes) = (&summary.model, model.classes().len());
     race::leaderboard(page, &summary.leaderboard);
     if let Some(own) = &settings.network {
@@ -36,6 +49,11 @@ pub fn describe(page: &mut Page, model: &Model) {
     }
     page.entry(if settings.trees.is_some() { "" } else { "Training" }, settings.picks.map(|n| picks(n, summary)));
     page.entry("", summary.model.novikoff.map(novikoff));
+}
+
+/// Adds the estimates.
+pub fn measured(page: &mut Page, summary: &Summary) {
+    let settings = &summary.model;
     // Networks and forests are measured on the rows that their PAC-Bayes bound counts.
     let is_counted =
         summary.certificate.is_some() && matches!(settings.kind, Kind::Mlp | Kind::Cnn) && settings.picks.is_none();
@@ -44,12 +62,6 @@ pub fn describe(page: &mut Page, model: &Model) {
     for (label, estimates) in measured.into_iter().filter_map(|(label, own)| Some((label, own.as_ref()?))) {
         page.gap().entry(label, self::estimates(estimates, summary.log_target));
         self::classes(page, estimates);
-    }
-    page.gap().entry("Certificate", summary.why_uncertified().map(|why| format!("None: {why}.")));
-    if let Some(own) = &summary.certificate {
-        page.entry("Certificate", certificate::sentences(own, summary.log_target));
-        certificate::classes(page, own);
-        page.entry("Assuming", &own.assumptions);
     }
 }
 

@@ -64,12 +64,17 @@ fn training(summary: &Summary, own: &TreeSettings) -> Vec<String> {
     Vec::from_iter((!text.is_empty()).then_some(text))
 }
 
+/// Returns the rules of a single tree, or says how to get them.
+pub fn rules(model: &Model) -> Vec<String> {
+    let too_large = || vec!["The tree is too large to read; fit with --leaves 64 or fewer for rules.".into()];
+    model.rules().unwrap_or_else(too_large)
+}
+
 /// Adds the rules and the importances, where the model has them.
 pub fn parameters(page: &mut Page, model: &Model) {
     let Some(importances) = model.importances() else { return };
     if model.summary().model.kind == Kind::Tree {
-        let too_large = || vec!["The tree is too large to read; fit with --leaves 64 or fewer for rules.".into()];
-        page.gap().entry("Rules", model.rules().unwrap_or_else(too_large));
+        page.gap().entry("Rules", rules(model));
     }
     let mut rows = vec![vec!["column".into(), "share of the gain".into()]];
     rows.extend(importances.iter().take(COLUMNS_SHOWN).map(|(name, share)| vec![name.clone(), percent(*share)]));

@@ -11,6 +11,7 @@ mod conventions;
 mod coverage;
 mod explore;
 mod families;
+mod fit_report;
 mod held_out;
 mod images;
 #[cfg(target_os = "linux")]
@@ -20,6 +21,7 @@ mod networks;
 mod plan;
 mod predict;
 mod real_data;
+mod reports;
 mod solutions;
 mod strokes;
 mod support;

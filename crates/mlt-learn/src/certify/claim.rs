@@ -36,7 +36,7 @@ impl Claim {
 
     /// Maps a value to a loss in `[0, 1]` whose mean is what is bounded. A quantile needs no such map.
     #[inline]
-    pub(super) fn unit(self, value: f64) -> f64 {
+    pub(crate) fn unit(self, value: f64) -> f64 {
         let (best, worst) = self.ends();
         match self {
             Self::Error | Self::Quantile { .. } => value,
@@ -46,7 +46,7 @@ impl Claim {
     }
 
     /// Undoes [`unit`](Self::unit) for a bound on the mean, with room for the rounding of both maps.
-    pub(super) fn value(self, bound: f64) -> f64 {
+    pub(crate) fn value(self, bound: f64) -> f64 {
         let ((best, worst), bound) = (self.ends(), bound * (1.0 + 8.0 * f64::EPSILON));
         match self {
             _ if bound >= 1.0 => worst,
@@ -54,6 +54,12 @@ impl Claim {
             Self::Gain { .. } => (best + bound * (worst - best)).next_down().max(worst),
             _ => (best + bound * (worst - best)).next_up().min(worst),
         }
+    }
+
+    /// Undoes [`unit`](Self::unit) for an observed mean.
+    pub(super) fn observed(self, mean: f64) -> f64 {
+        let (best, worst) = self.ends();
+        if matches!(self, Self::Rmse { .. }) { mean.sqrt() * worst } else { best + mean * (worst - best) }
     }
 
     pub(super) fn check(self, values: &[f64]) -> Result<()> {

@@ -127,6 +127,16 @@ impl<'a> Scored<'a> {
         }
     }
 
+    /// Returns the truth, and for classes the predicted ones.
+    pub fn outcomes(&self) -> (Targets<'a>, &[u32]) {
+        (self.truth, &self.classes)
+    }
+
+    /// Returns a row's first score, which is the prediction itself for numbers.
+    pub fn first_score(&self, row: usize) -> f64 {
+        self.first[row]
+    }
+
     /// Returns how badly each row was predicted.
     pub fn conformal_scores(self) -> Vec<f64> {
         if matches!(self.truth, Targets::Numbers(_)) { self.losses() } else { self.doubts }

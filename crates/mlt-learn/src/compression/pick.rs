@@ -108,6 +108,7 @@ pub fn pick_to_learn<R: Refit>(
         let ranked = open.iter().enumerate().map(|(rank, &row)| (margin(row).unwrap_or(f64::NEG_INFINITY), rank));
         wrong.clear();
         wrong.extend(ranked.filter(|&(margin, _)| margin <= 0.0));
+        cx.trace(|| mlt_core::Trace::loss(picks.len(), wrong.len() as f64 / (picks.len() + open.len()) as f64));
         if wrong.is_empty() {
             break Status::Converged;
         }

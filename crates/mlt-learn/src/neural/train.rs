@@ -91,7 +91,8 @@ impl Course {
             measure
                 .objective
                 .filter(|_| matches!(measure.distance, Distance::Estimate(_)))
-                .inspect(|&loss| cx.track(loss));
+                .inspect(|&loss| cx.track(loss))
+                .inspect(|&loss| cx.trace(|| mlt_core::Trace::loss(run.updates() as usize, loss)));
             if cx.report(STAGE, run.updates() as f64 / updates as f64).is_break() {
                 status = Status::Cancelled;
             }

@@ -75,13 +75,9 @@ impl Binding<'_> {
         self.encoder.row(cells, |at| text_of(cells[first + at], table.column(self.texts[at])), entries)
     }
 
-    /// Returns the features of some `rows` of `table`: raw ones, unless they are `encoded` in place.
-    pub fn features<'t>(&self, table: &'t Table<'_>, rows: &'t [u32], encoded: bool) -> Result<Features<'t>> {
-        let shown = table.cells().select(rows);
-        if self.as_it_is && shown.check_finite().is_ok() {
-            return Ok(shown);
-        }
-        let (width, columns) = (self.encoder.n_cells(), self.encoder.n_features());
+    /// Returns the encoded cells of some `rows` of `table`: raw ones, unless they are `encoded` in place.
+    pub fn cells(&self, table: &Table<'_>, rows: &[u32], encoded: bool) -> Result<Vec<f64>> {
+        let width = self.encoder.n_cells();
         let (mut raw, mut cells) = (vec![0.0; table.n_columns()], vec![0.0; rows.len() * width]);
         for (&row, out) in rows.iter().zip(cells.chunks_exact_mut(width)) {
             match table.packed_row(row as usize, &mut raw) {
@@ -89,6 +85,17 @@ impl Binding<'_> {
                 packed => self.encode(packed, out).map_err(|fault| fault.in_row(table, row as usize))?,
             }
         }
+        Ok(cells)
+    }
+
+    /// Returns the features of some `rows` of `table`: raw ones, unless they are `encoded` in place.
+    pub fn features<'t>(&self, table: &'t Table<'_>, rows: &'t [u32], encoded: bool) -> Result<Features<'t>> {
+        let shown = table.cells().select(rows);
+        if self.as_it_is && shown.check_finite().is_ok() {
+            return Ok(shown);
+        }
+        let (width, columns) = (self.encoder.n_cells(), self.encoder.n_features());
+        let cells = self.cells(table, rows, encoded)?;
         if self.texts.is_empty() {
             return Ok(Features::dense(cells, rows.len(), width)?.coded(self.encoder.shape(), columns)?);
         }

@@ -1,13 +1,16 @@
 //! Scoring the finished model, once, on the rows that were held out for it.
 
-use mlt_core::Targets;
-use mlt_core::split::Holdout;
+use std::ops::Range;
+
+use mlt_core::split::{Evidence, Holdout};
 use mlt_core::table::Table;
+use mlt_core::{Predictor, Targets};
 
 use super::examples::Target;
 use super::report::{Findings, Report};
 use super::{Bound, Recipe, Task};
 use crate::certify::{Baseline, Certifier, Claim, Scored, UNWEIGHTED};
+use crate::diagnose::{Course, Diagnostics, Probe, Question, Sample};
 use crate::prepare::rows::Rows;
 use crate::{Model, Result};
 
@@ -26,6 +29,8 @@ pub struct Trained<'a> {
     pub(super) baseline: Baseline,
     pub(super) findings: Findings,
     pub(super) recipe: Recipe,
+    /// The course of training, if diagnostics are wanted.
+    pub(super) courses: Option<Vec<Course>>,
 }
 
 impl Trained<'_> {
@@ -35,33 +40,45 @@ impl Trained<'_> {
     /// # Errors
     /// If a prediction overflows.
     pub fn certify(self) -> Result<(Model, Report)> {
-        let Self { mut model, table, target, rows, encoded, holdout, baseline, findings, recipe } = self;
+        let Self { mut model, table, target, rows, encoded, holdout, baseline, findings, recipe, courses } = self;
         let cells = target.cells();
         let truth = model.outcome.read(&target.of(&table, &cells), &cells, &rows)?;
         let (binding, probabilistic) = (model.encoder.bind(&table)?, model.has_probabilities());
-        let score =
-            |range, out: &mut [f64]| model.score_rows((&binding, encoded), &table, range, &|at| rows.get(at), out);
+        let outputs = model.estimator.n_outputs();
+        let mut sample = courses.as_ref().map(|_| Sample::new(rows.len(), outputs, model.summary.seed.into()));
+        let score = |range: Range<usize>, out: &mut [f64]| {
+            let scored = model.score_rows((&binding, encoded), &table, range.clone(), &|at| rows.get(at), out);
+            sample.iter_mut().for_each(|sample| sample.offer(range.clone(), out));
+            scored
+        };
         let scored = Scored::new(truth.targets(), probabilistic && holdout.is_some(), score)?;
         let estimates = Some(scored.estimates(baseline, model.classes(), probabilistic)?);
         *if holdout.is_some() { &mut model.summary.holdout } else { &mut model.summary.training } = estimates;
 
-        if let Some(holdout) = holdout.filter(|_| recipe.bound == Bound::HeldOut) {
-            let claim = match (model.summary.task, recipe.range) {
-                (Task::Classification, _) => Claim::Error,
-                (Task::Regression, Some((low, high))) => Claim::Rmse { worst: (high - low).next_up() },
-                (Task::Regression, None) => Claim::QUANTILE,
-            };
-            let evidence = holdout.into_evidence();
-            let certifier = Certifier::new(claim, &evidence).delta(recipe.delta).seed(model.summary.seed.into());
+        let claim = match (model.summary.task, recipe.range) {
+            (Task::Classification, _) => Claim::Error,
+            (Task::Regression, Some((low, high))) => Claim::Rmse { worst: (high - low).next_up() },
+            (Task::Regression, None) => Claim::QUANTILE,
+        };
+        let evidence = holdout.filter(|_| recipe.bound == Bound::HeldOut).map(Holdout::into_evidence);
+        if let Some(evidence) = &evidence {
+            let certifier = Certifier::new(claim, evidence).delta(recipe.delta).seed(model.summary.seed.into());
             model.summary.certificate = scored.certify(&certifier, model.classes())?;
-            if probabilistic || model.summary.task == Task::Regression {
-                let scores = scored.conformal_scores();
-                let samples =
-                    Certifier::new(Claim::QUANTILE, &evidence).samples(scores.len(), |at| scores[at], |_| true);
-                model.calibration = samples.into_iter().map(|sample| sample.values).collect();
-                // Sorted, the scores say nothing about any particular row.
-                model.calibration.iter_mut().for_each(|scores| scores.sort_unstable_by(f64::total_cmp));
-            }
+        }
+        let diagnose = |(sample, courses)| {
+            let probe = Probe { model: &model, binding: &binding, table: &table, rows: &rows, encoded };
+            let evidence = evidence.as_ref().unwrap_or(&Evidence::Rows);
+            let question = Question { claim, evidence, delta: recipe.delta };
+            Diagnostics::new(&probe, (&scored, &sample), baseline, &question, courses)
+        };
+        let diagnostics = sample.zip(courses).map(diagnose).transpose()?;
+
+        if let Some(evidence) = evidence.filter(|_| probabilistic || model.summary.task == Task::Regression) {
+            let scores = scored.conformal_scores();
+            let samples = Certifier::new(Claim::QUANTILE, &evidence).samples(scores.len(), |at| scores[at], |_| true);
+            model.calibration = samples.into_iter().map(|sample| sample.values).collect();
+            // Sorted, the scores say nothing about any particular row.
+            model.calibration.iter_mut().for_each(|scores| scores.sort_unstable_by(f64::total_cmp));
         }
         if let Some(certificate) = &mut model.summary.certificate {
             let asserted = "Rows that repeat are separate observations, as --independent-rows says.";
@@ -75,7 +92,7 @@ impl Trained<'_> {
             Targets::Classes { labels, count } => labels.iter().filter(|&&label| label as usize == count).count(),
             Targets::Numbers(_) => 0,
         };
-        let report = findings.report(&model, unseen);
+        let report = Report { diagnostics, ..findings.report(&model, unseen) };
         Ok((model, report))
     }
 }

@@ -47,7 +47,7 @@ impl Recipe {
                 true => self.settled(
                     &Dataset::classes(x.select(fixing), Vec::from_iter(fixing.iter().map(class)))?,
                     scale,
-                    cx,
+                    &cx.untraced(),
                 )?,
                 false => self.clone(),
             };

@@ -4,6 +4,7 @@ use mlt_core::Targets;
 
 use super::lesson::Lesson;
 use crate::certify::words::{count, some_of};
+use crate::diagnose::Diagnostics;
 use crate::prepare::encoder::Encoder;
 use crate::prepare::profile::Profile;
 use crate::{Model, Role};
@@ -21,6 +22,8 @@ pub struct Report {
     pub columns: Vec<ColumnReport>,
     /// What else the user should know, in sentences.
     pub notices: Vec<String>,
+    /// The series behind pictures of the fit, after [`Recipe::fit_diagnosed`](crate::Recipe::fit_diagnosed).
+    pub diagnostics: Option<Diagnostics>,
 }
 
 impl Report {
@@ -40,7 +43,7 @@ impl Report {
         let notice = (!ids.is_empty()).then(|| {
             format!("Taken for row numbers or ids, and left out: {}. --features uses a column anyway.", some_of(&ids))
         });
-        Self { notices: Vec::from_iter(notice), columns }
+        Self { notices: Vec::from_iter(notice), columns, diagnostics: None }
     }
 }
 

@@ -13,6 +13,7 @@ use super::report::Findings;
 use super::settings::Fitted;
 use super::{Recipe, posterior};
 use crate::certify::Baseline;
+use crate::diagnose::Recorder;
 use crate::model::{Model, RowCounts, Summary};
 use crate::prepare::profile::profiles;
 use crate::prepare::roles::Wish;
@@ -33,6 +34,17 @@ impl Recipe {
     pub fn fit<'a>(&self, examples: Examples<'a>, cx: &Context<'_>) -> Result<Trained<'a>> {
         self.check()?;
         Self { image: self.image_of(&examples)?, ..self.clone() }.fit_checked(examples, self.image.is_some(), cx)
+    }
+
+    /// Fits the same model as [`fit`](Self::fit), and has [`Trained::certify`] fill in
+    /// [`Report::diagnostics`](super::Report::diagnostics).
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit).
+    pub fn fit_diagnosed<'a>(&self, examples: Examples<'a>, cx: &Context<'_>) -> Result<Trained<'a>> {
+        let recorder = Recorder::default();
+        let trained = self.fit(examples, &cx.traced(&|trace| recorder.note(trace)))?;
+        Ok(Trained { courses: Some(recorder.finish()), ..trained })
     }
 
     fn fit_checked<'a>(
@@ -127,7 +139,13 @@ impl Recipe {
         // Without held-out rows, those that the bound counts are measured.
         let (mut measured, mut encoded) = (trained_on, encoded);
         if let Some((rows, holdout)) = counted {
-            posterior::draw(&mut model, (&table, &target, &rows), &holdout.into_evidence(), self.delta, cx)?;
+            posterior::draw(
+                &mut model,
+                (&table, &target, &rows),
+                &holdout.into_evidence(),
+                self.delta,
+                &cx.untraced(),
+            )?;
             (measured, encoded) = (rows, false);
         }
         let (table, target) = test.map_or((table, target), |test| (test.0, test.1));
@@ -142,6 +160,7 @@ impl Recipe {
             baseline,
             findings,
             recipe: self,
+            courses: None,
         })
     }
 

@@ -1,5 +1,7 @@
 //! How much each input column matters to a model of trees.
 
+use mlt_trees::Ensemble;
+
 use crate::Model;
 use crate::model::Estimator;
 
@@ -9,7 +11,12 @@ impl Model {
     ///
     /// Gains are measured on the training rows, which flatters columns that have many distinct values.
     pub fn importances(&self) -> Option<Vec<(String, f64)>> {
-        let (Estimator::Trees(ensemble), encoder) = (&self.estimator, &self.encoder) else { return None };
+        if let Estimator::Trees(ensemble) = &self.estimator { Some(self.importances_in(ensemble)) } else { None }
+    }
+
+    /// Returns the importances in an `ensemble` that is this model, or a member of it.
+    pub(crate) fn importances_in(&self, ensemble: &Ensemble) -> Vec<(String, f64)> {
+        let encoder = &self.encoder;
         let positions: Vec<usize> = match ensemble.cells().categories {
             0 => encoder.entries().into_iter().map(|entry| entry.0).collect(),
             _ => encoder.positions().collect(),
@@ -18,6 +25,6 @@ impl Model {
         positions.into_iter().zip(ensemble.importances()).for_each(|(position, share)| shares[position] += share);
         let mut inputs = encoder.inputs();
         inputs.sort_by(|&a, &b| shares[b].total_cmp(&shares[a]));
-        Some(inputs.into_iter().map(|position| (encoder.schema.name(position), shares[position])).collect())
+        inputs.into_iter().map(|position| (encoder.schema.name(position), shares[position])).collect()
     }
 }

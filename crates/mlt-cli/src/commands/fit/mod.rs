@@ -14,11 +14,13 @@ use serde_json::json;
 use self::args::{CertificateArgs, ColumnArgs, ModelArgs, NetworkArgs};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
+use crate::report::{self, ReportArg};
 use crate::show::{self, Page};
 use crate::{interrupt, progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt fit penguins.csv --target species --out penguins.mlt
+  mlt fit penguins.csv --target species --report penguins.html
   mlt fit houses.csv --target price --model boost --leaves 63
   mlt fit visits.csv --target outcome --group patient
   mlt fit sales.csv --target units --time date --drop notes
@@ -46,6 +48,9 @@ pub struct Fit {
     /// Save the model
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+
+    #[command(flatten)]
+    report: ReportArg,
 
     /// Print one JSON object
     #[arg(long)]
@@ -78,7 +83,9 @@ impl Fit {
         recipe.check().map_err(Failure::usage)?;
         let (labels, test, test_labels) = (&self.columns.labels, &self.certificate.test, &self.certificate.test_labels);
         let inputs = [labels, test, test_labels].into_iter().flatten().chain([&self.data]);
-        check_paths(&inputs.map(PathBuf::as_path).collect::<Vec<_>>(), self.out.as_deref())?;
+        let inputs: Vec<&Path> = inputs.map(PathBuf::as_path).collect();
+        check_paths(&inputs, self.out.as_deref())?;
+        self.report.check(&inputs, self.out.as_deref().as_slice())?;
 
         let (mut sources, mut notices, mut marks) = (Vec::new(), Vec::new(), Vec::with_capacity(3));
         let fitted = progress::watch(self.seed, |cx| -> Result<_, Failure> {
@@ -93,7 +100,8 @@ impl Fit {
                 (error, _) => Failure::in_file(&self.data, error),
             };
             marks.push(start.elapsed());
-            let trained = recipe.fit(examples, cx).map_err(blame)?;
+            let fit = if self.report.is_wanted() { Recipe::fit_diagnosed } else { Recipe::fit };
+            let trained = fit(&recipe, examples, cx).map_err(blame)?;
             marks.push(start.elapsed());
             trained.certify().map_err(blame).inspect(|_| marks.push(start.elapsed()))
         });
@@ -103,6 +111,7 @@ impl Fit {
         let saved = self.out.as_deref().map(|out| save(model.to_bytes(), out, &mut notices)).transpose()?;
 
         input::notify(&notices);
+        self.report.write(|| report::fit::page(&model, &recipe, &report, &sources, &notices))?;
         if self.json {
             let [read, fit, score] =
                 [marks[0], marks[1] - marks[0], marks[2] - marks[1]].map(|time| time.as_secs_f64());
