@@ -7,6 +7,7 @@
 //! | Build | [`chebyshev`], [`minimax`], [`bernstein`], [`network`] |
 //! | Prove | [`proof`], on [`interval`] arithmetic and an [`expression`]'s Taylor coefficients |
 //! | Print | [`emit`] |
+//! | Look | [`survey`] |
 //! | Bound beforehand | [`jackson`] |
 //! | Fit to data | [`features`] |
 
@@ -27,6 +28,7 @@ pub mod minimax;
 pub mod network;
 pub mod neural;
 pub mod proof;
+pub mod survey;
 
 pub use approximation::{Approximant, Approximation, Method, Piece, Size, Times};
 pub use domain::Domain;

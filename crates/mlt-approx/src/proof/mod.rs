@@ -14,6 +14,7 @@ mod interpolant;
 mod polynomial;
 mod residual;
 mod search;
+mod signed;
 mod singular;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ use mlt_core::check;
 
 pub use alternation::least_error;
 use residual::Residual;
+pub(crate) use signed::{precise_errors, sampled_errors};
 
 use crate::chebyshev::Series;
 use crate::{Domain, Enclosure, Function, Result, Weight};

@@ -7,11 +7,12 @@ use mlt_approx::emit::{Emit, Language, Precision};
 use mlt_approx::{Approximation, Domain, Error, Expression, Function, Parity, Size, Weight};
 
 use crate::failure::Failure;
+use crate::report::{self, ReportArg};
 use crate::show::{self, Page};
 use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
-  mlt approx 'exp(x)' --on 0,1 --degree 8
+  mlt approx 'exp(x)' --on 0,1 --degree 8 --report exp.html
   mlt approx 'sin(x)' --on -pi/4,pi/4 --odd --relative --tol 1e-7 --emit c --precision f32
   mlt approx 'sqrt(x)' --on 0,1 --degree 4 --pieces 8
   mlt approx 'abs(x)^1.5' --on -1,1 --method relu --degree 20";
@@ -78,6 +79,9 @@ pub struct Approx {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    report: ReportArg,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -96,6 +100,7 @@ impl Approx {
         if self.emit.is_some() && matches!(self.method, Method::Relu | Method::Sigmoid) {
             return Err(Failure::usage("--emit prints polynomials; --json lists a network's parameters"));
         }
+        self.report.check(&[], &[])?;
         let approximant = settings.build(&f, self.on).map_err(|error| match error {
             Error::Core(error) => Failure::usage(error),
             error => Failure::data(error),
@@ -117,7 +122,9 @@ impl Approx {
             );
         }
 
-        Ok(match (&code, self.json) {
+        let reported =
+            self.report.write(|| report::approximant::page(&f, self.on, &settings, &approximant, code.as_ref()));
+        let printed = match (&code, self.json) {
             (_, true) => terminal::print_json(&show::approximant::json(&approximant, code.as_ref())),
             (Some(code), false) => terminal::print(&code.text),
             (None, false) => {
@@ -126,7 +133,8 @@ impl Approx {
                 show::approximant::describe(&mut page, &settings, &approximant);
                 terminal::print(&page.finish())
             }
-        }?)
+        };
+        reported.and(printed.map_err(Failure::from))
     }
 
     fn settings(&self) -> Approximation<'static> {

@@ -13,12 +13,13 @@ use serde_json::json;
 use super::one_of;
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
+use crate::report::{self, ReportArg};
 use crate::show::{self, Page};
 use crate::{progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt certify results.csv --truth label --pred guess
-  mlt certify results.csv --truth label --pred guess --max-error 0.05
+  mlt certify results.csv --truth label --pred guess --max-error 0.05 --report results.html
   mlt certify labels.csv old.jsonl new.jsonl --id id --truth label --pred answer
   mlt certify scores.jsonl --gain score --range 0,10 --group question
   mlt certify log.csv --loss cost --range 0,1 --anytime";
@@ -91,6 +92,9 @@ pub struct Certify {
     json: bool,
 
     #[command(flatten)]
+    report: ReportArg,
+
+    #[command(flatten)]
     read: ReadArgs,
 }
 
@@ -99,6 +103,7 @@ impl Certify {
         let (start, audit) = (Instant::now(), self.audit());
         let (mut ledger, options) = (audit.ledger().map_err(Failure::usage)?, self.read_options(&audit));
         input::check_streams(&self.files)?;
+        self.report.check(&Vec::from_iter(self.files.iter().map(PathBuf::as_path)), &[])?;
         let (mut sources, mut notices) = (Vec::new(), Vec::new());
         for (at, path) in self.files.iter().enumerate() {
             let times = self.files[..=at].iter().filter(|other| *other == path).count();
@@ -111,7 +116,8 @@ impl Certify {
             notices.extend(source.notices.iter().map(|notice| format!("{name}: {notice}")));
         }
         let read = start.elapsed().as_secs_f64();
-        let mut findings = ledger.certify().map_err(|error| match &self.files[..] {
+        let findings = if self.report.is_wanted() { ledger.certify_traced() } else { ledger.certify() };
+        let mut findings = findings.map_err(|error| match &self.files[..] {
             [only] => Failure::in_file(only, error),
             _ => Failure::data(error),
         })?;
@@ -119,6 +125,11 @@ impl Certify {
         input::notify(&findings.notices);
 
         let gate = self.max_error.or(self.min_gain).map(|limit| (limit, shortfall(&findings, limit)));
+        let outcome = gate.as_ref().map(|(limit, shortfall)| match shortfall {
+            Some(shortfall) => format!("Not met: {shortfall}."),
+            None => format!("Met: every bound reaches {limit}."),
+        });
+        let reported = self.report.write(|| report::audit::page(&findings, &sources, outcome.as_deref()));
         let printed = if self.json {
             let gate = gate.as_ref().map(|(limit, shortfall)| json!({"limit": limit, "met": shortfall.is_none()}));
             let (mut object, seconds) =
@@ -128,13 +139,10 @@ impl Certify {
         } else {
             let mut page = Page::default();
             show::audit::describe(page.entry("Data", &sources), &findings);
-            let outcome = |(limit, shortfall): &(f64, Option<String>)| match shortfall {
-                Some(shortfall) => format!("Not met: {shortfall}."),
-                None => format!("Met: every bound reaches {limit}."),
-            };
-            page.gap().entry("Gate", gate.as_ref().map(outcome));
+            page.gap().entry("Gate", outcome);
             terminal::print(&page.finish())
         };
+        reported?;
         // The gate comes first, so that a closed pipe cannot turn a failure into a success.
         match gate {
             Some((_, Some(shortfall))) => Err(Failure::Gate(shortfall)),

@@ -13,6 +13,7 @@ use serde_json::json;
 use super::fit::{check_paths, save};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
+use crate::report::{self, ReportArg};
 use crate::show::{self, Page};
 use crate::{progress, terminal};
 
@@ -28,6 +29,9 @@ pub struct ExploreArgs {
     /// Print one JSON object
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    report: ReportArg,
 
     /// The seed of the random starts
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -88,7 +92,9 @@ impl ExploreArgs {
         find: impl FnOnce(&Explore, Tables, &Context<'_>) -> Result<Explored, Failure>,
     ) -> Result<(), Failure> {
         let start = Instant::now();
-        check_paths(&Vec::from_iter(further.into_iter().chain([&*self.data])), self.out.as_deref())?;
+        let inputs = Vec::from_iter(further.into_iter().chain([&*self.data]));
+        check_paths(&inputs, self.out.as_deref())?;
+        self.report.check(&inputs, self.out.as_deref().as_slice())?;
         let (name, mut notices) = (input::name(&self.data), Vec::new());
         let found = progress::watch(self.seed, |cx| -> Result<_, Failure> {
             let data = mlt_io::read(&self.data, options, cx)?;
@@ -99,19 +105,21 @@ impl ExploreArgs {
             Ok((explored, data.description, [read, start.elapsed() - read].map(|time| time.as_secs_f64())))
         });
         // What was noticed in reading may explain a failure.
-        let (Explored { structure, report, .. }, source, [read, fit]) =
+        let (Explored { structure, report, map, .. }, source, [read, fit]) =
             found.inspect_err(|_| input::notify(&notices))?;
         notices.extend_from_slice(&report.notices);
         let saved = self.out.as_deref().map(|out| save(structure.to_bytes(), out, &mut notices)).transpose()?;
 
         input::notify(&notices);
+        let source = format!("{name}: {source}");
+        self.report.write(|| report::structure::page(&structure, map.as_ref(), &source, &report, &notices))?;
         if self.json {
             let seconds = json!({"read": read, "fit": fit, "total": start.elapsed().as_secs_f64()});
             let further = json!({"columns": show::data::columns_json(&report), "notices": notices, "seconds": seconds});
             return Ok(terminal::print_json(&show::structure::json(&structure, further))?);
         }
         let mut page = Page::default();
-        page.entry("Data", [format!("{name}: {source}")]);
+        page.entry("Data", [source]);
         show::structure::rows(&mut page, &structure);
         show::data::columns(&mut page, structure.summary().shape(), &report);
         show::structure::describe(page.gap(), &structure);
@@ -133,6 +141,7 @@ impl ExploreArgs {
             missing: options.missing.clone(),
             zero_based: options.zero_based,
             place: false,
+            map: self.report.is_wanted(),
         }
     }
 }

@@ -14,19 +14,15 @@ const PIECES_SHOWN: usize = 32;
 /// Enough to show an enclosure that is a tenth of a percent wide.
 const DIGITS: usize = 5;
 
-fn degree(approximant: &Approximant) -> usize {
-    let degrees = approximant.pieces.iter().map(|piece| piece.series.degree());
-    degrees.chain(approximant.network.as_ref().map(|own| own.units)).max().unwrap_or(0)
-}
-
-pub fn describe(page: &mut Page, settings: &Approximation<'_>, approximant: &Approximant) {
-    let (Approximant { pieces, error, .. }, degree) = (approximant, degree(approximant));
+/// Names the approximation.
+pub fn what(settings: &Approximation<'_>, approximant: &Approximant) -> String {
+    let (pieces, degree) = (&approximant.pieces, approximant.size());
     let parity = match settings.parity {
         Parity::Any => "",
         Parity::Odd => "odd ",
         Parity::Even => "even ",
     };
-    let what = match settings.method {
+    match settings.method {
         Method::Minimax if pieces.len() > 1 => {
             format!("{} {parity}minimax polynomials of degree up to {degree}", pieces.len())
         }
@@ -35,8 +31,12 @@ pub fn describe(page: &mut Page, settings: &Approximation<'_>, approximant: &App
         Method::Bernstein => format!("the Bernstein polynomial of degree {degree}"),
         Method::Relu => format!("a network with {}", count(degree, "hidden ReLU")),
         Method::Sigmoid => format!("a network with {}", count(degree, "hidden sigmoid")),
-    };
-    page.entry("Result", [what]).gap().entry("Error", sentences(settings, *error)).gap();
+    }
+}
+
+pub fn describe(page: &mut Page, settings: &Approximation<'_>, approximant: &Approximant) {
+    let (Approximant { pieces, error, .. }, degree) = (approximant, approximant.size());
+    page.entry("Result", [what(settings, approximant)]).gap().entry("Error", sentences(settings, *error)).gap();
     match &pieces[..] {
         [] => page.entry("Parameters", ["--json lists the weights and biases."]),
         [Piece { series, .. }] => {
@@ -47,31 +47,34 @@ pub fn describe(page: &mut Page, settings: &Approximation<'_>, approximant: &App
             );
             page.entry("", (degree >= COEFFICIENTS_SHOWN).then_some("--json lists all coefficients."))
         }
-        _ => {
-            let row = |Piece { series, error, .. }: &Piece| {
-                vec![
-                    near(series.domain().low(), 8),
-                    near(series.domain().high(), 8),
-                    series.degree().to_string(),
-                    up(error.upper),
-                ]
-            };
-            let header = ["from", "to", "degree", "error"].map(String::from).to_vec();
-            page.table(
-                "Pieces",
-                &[header].into_iter().chain(pieces.iter().take(PIECES_SHOWN).map(row)).collect::<Vec<_>>(),
-            );
-            page.entry("", ["--json lists every piece with its coefficients."])
-        }
+        _ => page.table("Pieces", &pieces_table(pieces)).entry("", ["--json lists every piece with its coefficients."]),
     };
 }
 
-fn up(value: f64) -> String {
+/// Returns a header, and a row for each of the first pieces.
+pub fn pieces_table(pieces: &[Piece]) -> Vec<Vec<String>> {
+    let row = |Piece { series, error, .. }: &Piece| {
+        vec![
+            near(series.domain().low(), 8),
+            near(series.domain().high(), 8),
+            series.degree().to_string(),
+            up(error.upper),
+        ]
+    };
+    let header = ["from", "to", "degree", "error"].map(String::from).to_vec();
+    [header].into_iter().chain(pieces.iter().take(PIECES_SHOWN).map(row)).collect()
+}
+
+pub fn error_kind(settings: &Approximation<'_>) -> &'static str {
+    if matches!(settings.weight, Weight::Relative) { "relative" } else { "absolute" }
+}
+
+pub fn up(value: f64) -> String {
     near(round_up(value, DIGITS), DIGITS)
 }
 
-fn sentences(settings: &Approximation<'_>, Enclosure { lower, upper, proved }: Enclosure) -> Vec<String> {
-    let kind = if matches!(settings.weight, Weight::Relative) { "relative" } else { "absolute" };
+pub fn sentences(settings: &Approximation<'_>, Enclosure { lower, upper, proved }: Enclosure) -> Vec<String> {
+    let kind = error_kind(settings);
     if !proved {
         return vec![format!(
             "No proof was found. As an estimate, from samples, the {kind} error is {}.",
@@ -106,7 +109,7 @@ pub fn json(approximant: &Approximant, code: Option<&Code>) -> Value {
     };
     let mut object = match &pieces[..] {
         [only] => piece(only),
-        _ => json!({"degree": degree(approximant), "chebyshev_coefficients": null, "error": enclosure(error)}),
+        _ => json!({"degree": approximant.size(), "chebyshev_coefficients": null, "error": enclosure(error)}),
     };
     let further = [
         (pieces.len() > 1).then(|| json!({"pieces": pieces.iter().map(piece).collect::<Value>()})),

@@ -16,11 +16,20 @@ pub fn describe(page: &mut Page, model: &Model, report: &Report) {
 }
 
 pub fn columns(page: &mut Page, image: Option<Shape>, report: &Report) {
+    for (label, columns) in roles(image, report) {
+        page.entry(label, [columns]);
+    }
+}
+
+/// Returns the name of each role that some columns have, with those columns.
+pub fn roles(image: Option<Shape>, report: &Report) -> Vec<(&'static str, String)> {
+    let mut roles = Vec::new();
+    let mut add = |label, columns: Option<String>| roles.extend(columns.map(|columns| (label, columns)));
     // Pixels are too many to list, unless there is something to say of them.
     let is_complete = |column: &ColumnReport| column.role != Role::Number || column.missing.unwrap_or(0) == 0;
     let image = image.filter(|_| report.columns.iter().all(is_complete));
-    page.entry("Pixels", image.map(|shape| count(shape.size(), "column")));
-    page.entry("Numbers", (report.columns.is_empty() && image.is_none()).then_some("every column"));
+    add("Pixels", image.map(|shape| count(shape.size(), "column")));
+    add("Numbers", (report.columns.is_empty() && image.is_none()).then(|| "every column".into()));
     let listed = report.columns.iter().filter(|column| image.is_none() || column.role != Role::Number);
     let of_role = |wanted: &dyn Fn(Role) -> bool| list(listed.clone().filter(|column| wanted(column.role)));
     for (label, role) in [
@@ -31,16 +40,15 @@ pub fn columns(page: &mut Page, image: Option<Shape>, report: &Report) {
         ("Groups", Role::Group),
         ("Time", Role::Time),
     ] {
-        page.entry(label, of_role(&|own| own == role));
+        add(label, of_role(&|own| own == role));
     }
     let asked = Role::LeftOut(LeftOut::Asked);
     let unwanted: Vec<&str> =
         report.columns.iter().filter(|column| column.role == asked).map(|column| &*column.name).collect();
     let unwanted = (!unwanted.is_empty()).then(|| format!("{} (as asked)", some_of(&unwanted)));
-    page.entry(
-        "Left out",
-        of_role(&|role| role != asked && matches!(role, Role::LeftOut(_))).into_iter().chain(unwanted),
-    );
+    let unfit = of_role(&|role| role != asked && matches!(role, Role::LeftOut(_)));
+    ["Left out", ""].into_iter().zip(unfit.into_iter().chain(unwanted)).for_each(|(label, own)| add(label, Some(own)));
+    roles
 }
 
 pub fn rows_and_target(page: &mut Page, model: &Model) {

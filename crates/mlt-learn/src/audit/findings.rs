@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::Certificate;
-use crate::certify::Comparison;
+use crate::certify::{Comparison, Reading};
 
 /// The certificates of all judged columns, which hold together with probability `1 − delta`, and their comparisons.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -41,6 +41,9 @@ pub struct Judged {
     pub missing: usize,
     /// The bound.
     pub certificate: Certificate,
+    /// The confidence sequence, if [`Ledger::certify_traced`](super::Ledger::certify_traced) was asked for it.
+    #[serde(skip)]
+    pub sequence: Vec<Reading>,
 }
 
 /// A comparison of two named columns.

@@ -8,7 +8,7 @@ use super::answers::is_missing;
 use super::ledger::{File, NO_GROUP, Series};
 use super::{Compared, Findings, Judged, Ledger};
 use crate::certify::words::{count, some_of};
-use crate::certify::{Certifier, Claim};
+use crate::certify::{Certifier, Claim, Reading};
 use crate::prepare::levels::Levels;
 use crate::prepare::profile::are_slips;
 use crate::prepare::target::FEW_CLASSES;
@@ -16,6 +16,8 @@ use crate::{Error, Result, Task};
 
 /// Every pair is compared, so the work grows with the square of this.
 const MOST_COLUMNS: usize = 200;
+/// The columns that get a confidence sequence, and the rows or groups that their sequences follow in all.
+const TRACED: (usize, usize) = (6, 120_000);
 
 impl Ledger<'_> {
     /// Judges every column, and compares every pair.
@@ -23,7 +25,23 @@ impl Ledger<'_> {
     /// # Errors
     /// If a column is in no file; if no row has a truth; if the files share no id; if a column's classes are spelt in
     /// another way than the truth's; or if an anytime bound is asked of rows that are plainly not in random order.
-    pub fn certify(mut self) -> Result<Findings> {
+    pub fn certify(self) -> Result<Findings> {
+        self.judge(false)
+    }
+
+    /// Is [`certify`](Self::certify), with a [`Judged::sequence`] for each of the first six columns.
+    ///
+    /// All readings of all sequences hold at once with probability `1 − delta`. An anytime audit follows the rows in their
+    /// order, and ends at its certificate. Any other follows a bounded number of rows or groups in a seeded random order,
+    /// and that is a claim apart from the certificate. Errors of unknown range have no sequence.
+    ///
+    /// # Errors
+    /// As [`certify`](Self::certify).
+    pub fn certify_traced(self) -> Result<Findings> {
+        self.judge(true)
+    }
+
+    fn judge(mut self, is_traced: bool) -> Result<Findings> {
         let (audit, mut notices) = (self.audit, Vec::new());
         (self.ids, self.group_names) = Default::default();
         self.searches.iter_mut().try_for_each(|(_, failure)| failure.take().map_or(Ok(()), Err))?;
@@ -72,10 +90,19 @@ impl Ledger<'_> {
                 .extend((skipped > 0).then(|| "Whether a row has a truth is unrelated to its error.".into()));
             let is_regression = matches!(claim, Claim::Quantile { .. } | Claim::Rmse { .. }) && missing == 0;
             let rmse = is_regression.then(|| metrics::rmse(values, &vec![0.0; values.len()]).ok()).flatten();
-            results.push(Judged { name: name.clone(), estimate: each.estimate(values), rmse, missing, certificate });
+            let (estimate, sequence) = (each.estimate(values), Vec::new());
+            results.push(Judged { name: name.clone(), estimate, rmse, missing, certificate, sequence });
             for other in &self.series[at + 1..] {
                 let comparison = sharing(columns * (columns - 1) / 2)?.compare(values, &other.values)?;
                 comparisons.push(Compared { a: name.clone(), b: other.name.clone(), comparison });
+            }
+        }
+        let traced = if is_traced { columns.min(TRACED.0) } else { 0 };
+        for (result, series) in results.iter_mut().zip(&mut self.series).take(traced) {
+            result.sequence = sharing(columns)?.sequence(&mut series.values, TRACED.1 / traced, audit.seed)?;
+            if audit.anytime && result.sequence.last().is_some_and(|last| last.units < self.rows) {
+                let (estimate, bound) = (result.estimate, result.certificate.bound());
+                result.sequence.push(Reading { units: self.rows, estimate, bound });
             }
         }
         let (rows, delta, higher_is_better) = (self.rows, audit.delta.get(), !audit.gains.is_empty());

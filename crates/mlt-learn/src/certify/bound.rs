@@ -134,14 +134,12 @@ impl<'a> Certifier<'a> {
     pub(crate) fn estimate(&self, values: &[f64]) -> f64 {
         let sample = self.samples(values.len(), |at| self.claim.unit(values[at]), |_| true).into_iter().next();
         let mut units = sample.map_or_else(Vec::new, |sample| sample.values);
-        let ((best, worst), n) = (self.claim.ends(), units.len() as f64);
-        let mean = units.iter().sum::<f64>() / n;
+        let n = units.len() as f64;
         match self.claim {
             Claim::Quantile { coverage } => {
                 *units.select_nth_unstable_by((coverage * n).ceil() as usize - 1, f64::total_cmp).1
             }
-            Claim::Rmse { .. } => mean.sqrt() * worst,
-            _ => best + mean * (worst - best),
+            _ => self.claim.observed(units.iter().sum::<f64>() / n),
         }
     }
 

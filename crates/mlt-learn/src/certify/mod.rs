@@ -7,6 +7,7 @@ mod compare;
 mod counted;
 mod estimates;
 mod held_out;
+mod sequence;
 mod uniform;
 pub mod words;
 
@@ -20,4 +21,5 @@ pub(crate) use estimates::{Baseline, Scored};
 pub use estimates::{ClassEstimates, Estimates};
 pub(crate) use held_out::UNWEIGHTED;
 pub use held_out::{Certified, HeldOut};
+pub use sequence::Reading;
 pub(crate) use uniform::Uniform;

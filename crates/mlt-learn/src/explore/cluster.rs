@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::prepared::{Outcome, Prepared, set_fills};
 use super::structure::{Found, Placed};
 use super::symbols::{self, Symbolic};
-use super::{Explore, Explored};
+use super::{Explore, Explored, Map};
 use crate::certify::words::{count, some_of};
 use crate::prepare::encoder::Encoder;
 use crate::prepare::impute::rough_means;
@@ -123,7 +123,14 @@ impl Explore {
             let learner = KMeans::new(settings.k).init(init).max_iter(settings.max_iter).tolerance(settings.tolerance);
             let Fit { model, stop } = learner.scales(scales).fit(x, cx)?;
             let rows = self.place.then(|| Placed::Clusters(model.labels().to_vec()));
-            Ok(Outcome { found: Found::Centres(model.centres().clone()), stop, sizes: model.sizes().to_vec(), rows })
+            let map = self.map.then(|| Map::of_means(model.centres(), x, model.labels(), cx.seed())).flatten();
+            Ok(Outcome {
+                found: Found::Centres(model.centres().clone()),
+                stop,
+                sizes: model.sizes().to_vec(),
+                rows,
+                map,
+            })
         })
     }
 
@@ -140,7 +147,10 @@ impl Explore {
         let Fit { model, stop } =
             KModes::new(settings.k).init(init).max_iter(settings.max_iter).fit(&codes, width, cx)?;
         let rows = self.place.then(|| Placed::Clusters(model.labels().to_vec()));
+        let levels = || symbols::levels(&encoder, &lengths);
+        let map =
+            self.map.then(|| Map::of_modes(model.centres(), &codes, &levels(), model.labels(), cx.seed())).flatten();
         let found = Found::Modes(mlt_unsup::Modes::new(model.centres().to_vec(), width)?, lengths);
-        Ok((Outcome { found, stop, sizes: model.sizes().to_vec(), rows }, encoder))
+        Ok((Outcome { found, stop, sizes: model.sizes().to_vec(), rows, map }, encoder))
     }
 }

@@ -19,6 +19,7 @@
 
 mod cluster;
 mod file;
+mod map;
 mod parameters;
 mod pca;
 mod prepared;
@@ -28,6 +29,7 @@ mod symbols;
 
 pub use cluster::{Clustering, Metric};
 pub use file::{Reading, Saved};
+pub use map::Map;
 use mlt_core::Shape;
 pub use parameters::{Parameters, Spectrum};
 pub use structure::{Method, Overview, Placed, Structure};
@@ -55,6 +57,8 @@ pub struct Explore {
     pub zero_based: bool,
     /// Whether to return where the table's own rows lie.
     pub place: bool,
+    /// Whether to return a [`Map`] of some of the rows.
+    pub map: bool,
 }
 
 /// What exploring a table gives.
@@ -67,11 +71,25 @@ pub struct Explored {
     pub report: crate::Report,
     /// Each row's cluster or scores, if [`Explore::place`] asked for them.
     pub rows: Option<Placed>,
+    /// Some rows on a plane, if [`Explore::map`] asked for them and they are not all alike.
+    pub map: Option<Map>,
 }
 
 impl Default for Explore {
     fn default() -> Self {
         let [features, drop, log, category, text, missing] = Default::default();
-        Self { features, drop, log, category, text, scale: true, image: None, missing, zero_based: false, place: false }
+        Self {
+            features,
+            drop,
+            log,
+            category,
+            text,
+            scale: true,
+            image: None,
+            missing,
+            zero_based: false,
+            place: false,
+            map: false,
+        }
     }
 }

@@ -6,7 +6,7 @@ use mlt_unsup::Pca;
 
 use super::prepared::{Outcome, Prepared, set_fills};
 use super::structure::{Found, project};
-use super::{Explore, Explored};
+use super::{Explore, Explored, Map};
 use crate::Result;
 
 impl Explore {
@@ -21,7 +21,8 @@ impl Explore {
             let fit = Pca::new(k).units(self.units(x)?).fit(x, cx)?;
             set_fills(encoder, fit.model.means());
             let rows = self.place.then(|| project(&fit.model, x)).transpose()?;
-            Ok(Outcome { found: Found::Components(fit.model), stop: fit.stop, sizes: Vec::new(), rows })
+            let map = self.map.then(|| Map::of_components(&fit.model, x, cx.seed())).flatten();
+            Ok(Outcome { found: Found::Components(fit.model), stop: fit.stop, sizes: Vec::new(), rows, map })
         })?;
         Ok(prepared.finish(self, encoder, outcome))
     }

@@ -4,7 +4,7 @@ use mlt_core::table::Table;
 use mlt_core::{Features, Stop, check};
 
 use super::structure::{Found, Method, Overview};
-use super::{Explore, Explored, Placed, Structure};
+use super::{Explore, Explored, Map, Placed, Structure};
 use crate::prepare::encoder::{Columns, Encoder};
 use crate::prepare::matrix::Matrix;
 use crate::prepare::profile::{Profile, profiles};
@@ -20,6 +20,7 @@ pub struct Outcome {
     /// Of any clusters.
     pub sizes: Vec<usize>,
     pub rows: Option<Placed>,
+    pub map: Option<Map>,
 }
 
 /// A table whose columns have their roles.
@@ -85,7 +86,7 @@ impl<'a> Prepared<'a> {
         self,
         explore: &Explore,
         encoder: Encoder,
-        Outcome { found, mut stop, sizes, rows }: Outcome,
+        Outcome { found, mut stop, sizes, rows, map }: Outcome,
     ) -> Explored {
         stop.objective = stop.objective.filter(|objective| objective.is_finite());
         let present: Vec<usize> = self.profiles.iter().map(Profile::present).collect();
@@ -104,7 +105,7 @@ impl<'a> Prepared<'a> {
             optimisation: stop.into(),
         };
         let (missing, zero_based) = (explore.missing.clone(), explore.zero_based);
-        Explored { structure: Structure { encoder, found, summary, missing, zero_based }, report, rows }
+        Explored { structure: Structure { encoder, found, summary, missing, zero_based }, report, rows, map }
     }
 }
 

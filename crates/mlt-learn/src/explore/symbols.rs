@@ -102,6 +102,12 @@ pub fn width(lengths: &[usize]) -> usize {
     lengths.iter().fold(0, |sum, &length| length.max(1).saturating_add(sum))
 }
 
+/// Returns the number of levels at each position of a row.
+pub fn levels(encoder: &Encoder, lengths: &[usize]) -> Vec<usize> {
+    let categories = encoder.categories.iter().zip(lengths);
+    categories.flat_map(|(own, &length)| std::iter::repeat_n(own.levels.len(), length.max(1))).collect()
+}
+
 /// Returns the symbols of one row after another. Each is the index of a level, or matches nothing.
 pub fn encode(encoder: &Encoder, lengths: &[usize], table: &Table<'_>) -> Result<Vec<u32>> {
     let inputs = encoder.inputs();
