@@ -22,6 +22,7 @@ const WRAPPING: usize = 40;
 enum Block {
     Heading(String),
     Paragraph(String),
+    Entry(String, Vec<String>),
     Code(String),
     Table(Table),
     Figure(Box<Figure>),
@@ -32,6 +33,7 @@ impl Block {
         match self {
             Self::Heading(words) => html! { h2 { (words) } },
             Self::Paragraph(words) => html! { p { (words) } },
+            Self::Entry(label, lines) => html! { dl { dt { (label) } @for line in lines { dd { (line) } } } },
             Self::Code(code) => html! { pre { code { (code) } } },
             Self::Table(table) => table.markup(),
             Self::Figure(figure) => figure.markup(),
@@ -73,6 +75,13 @@ impl Page {
     #[must_use]
     pub fn paragraph(self, words: impl Into<String>) -> Self {
         self.with(Block::Paragraph(text::clean(words, text::PROSE)))
+    }
+
+    /// Adds lines of plain text under a short label.
+    #[must_use]
+    pub fn entry(self, label: impl Into<String>, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let lines = lines.into_iter().map(|line| text::clean(line, text::PROSE)).collect();
+        self.with(Block::Entry(text::name(label), lines))
     }
 
     /// Adds a table, of which the first 200 rows and 24 columns are shown. An empty header is left out.

@@ -30,7 +30,7 @@ pub(crate) fn ems(text: &str) -> f64 {
 
 fn advance(c: char) -> f64 {
     match c {
-        'i' | 'j' | 'l' | 'I' | ' ' | '.' | ',' | ':' | ';' | '\'' | '|' => 0.31,
+        'i' | 'j' | 'l' | 'I' | ' ' | '\u{a0}' | '.' | ',' | ':' | ';' | '\'' | '|' => 0.31,
         'f' | 'r' | 't' | '(' | ')' | '[' | ']' | '-' | '/' | '!' => 0.4,
         'm' | 'M' | 'W' | '%' | '@' | '…' | '—' | '\u{2e80}'.. => 1.0,
         'w' | '<' | '>' | '=' | '+' | '&' | '#' | '−' | '≤' | '≥' => 0.84,
@@ -59,7 +59,7 @@ pub(crate) fn shorten(text: &str, room: f64) -> String {
 /// Breaks a text at spaces into at most `most` lines of a width in ems. The last line takes whatever is left.
 pub(crate) fn wrap(text: &str, room: f64, most: usize) -> Vec<String> {
     let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
+    for word in text.split_ascii_whitespace() {
         let full = lines.len() == most;
         match lines.last_mut() {
             Some(line) if full || ems(line) + advance(' ') + ems(word) <= room => *line += &format!(" {word}"),

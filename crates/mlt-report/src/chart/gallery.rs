@@ -95,7 +95,7 @@ impl Gallery {
         let values = self.images.iter().flat_map(|image| image.1.iter().flatten());
         let range = values.fold((f64::MAX, f64::MIN), |(least, most), &value| (least.min(value), most.max(value)));
         let longest = draw::widest(self.images.iter().map(|image| &image.0));
-        let columns = if longest > 130.0 || self.images.len() <= 4 { 4 } else { 5 };
+        let columns = if longest > WIDTH / 5.0 - 3.0 || self.images.len() <= 4 { 4 } else { 5 };
         let pitch = WIDTH / columns as f64;
         let (side, room) = (pitch - 8.0, pitch - 3.0);
         let (_, across, down) = self.shrinking();

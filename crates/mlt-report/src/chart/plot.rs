@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use crate::draw::{self, Drawing, FONT, LEADING, Pen, Point, RIGHT, Scale, px, thin};
+use crate::draw::{self, Drawing, FONT, LEADING, Marker, Pen, Point, RIGHT, Scale, px, thin};
 use crate::{Axis, text};
 
 const TOP: f64 = 8.0;
@@ -12,13 +12,17 @@ const MOST_SERIES: usize = 100;
 const LINE_POINTS: (usize, usize) = (12_000, 1300);
 /// The dots that all the series of a plot share.
 const DOTS: usize = 3000;
+/// More dots than this are drawn small and translucent.
+const CROWD: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Line,
     Dashed,
+    Guide,
     Steps,
     Dots,
+    Rings,
     /// Its points are the low and the high end at each x in turn.
     Band,
     Level,
@@ -71,6 +75,12 @@ impl Plot {
         plot
     }
 
+    /// Adds a grey dashed line to compare with, such as a diagonal.
+    #[must_use]
+    pub fn guide(self, name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.with(name, Kind::Guide, points)
+    }
+
     /// Adds a line that holds each value until the next point.
     #[must_use]
     pub fn steps(self, name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
@@ -81,6 +91,12 @@ impl Plot {
     #[must_use]
     pub fn dots(self, name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
         self.with(name, Kind::Dots, points)
+    }
+
+    /// Circles a few points, so that they stand out from everything else.
+    #[must_use]
+    pub fn rings(self, name: impl Into<String>, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        self.with(name, Kind::Rings, points)
     }
 
     /// Shades the area given by `(x, low, high)`. An end that is infinite, or 0 on a log axis, reaches the edge.
@@ -110,7 +126,7 @@ impl Plot {
         let points = points.into_iter().filter(drawn).collect();
         let earlier = || self.series.iter().take(MOST_SERIES);
         let colour = match kind {
-            Kind::Level | Kind::Mark => None,
+            Kind::Guide | Kind::Rings | Kind::Level | Kind::Mark => None,
             Kind::Dashed if name.is_empty() => None,
             _ => {
                 let namesakes = earlier().filter(|series| series.name == name && series.kind != Kind::Dashed);
@@ -130,16 +146,16 @@ impl Plot {
         let (side, left) = vertical_axis(&y);
         let x = Scale::new(&self.x, points().map(|point| point.0), (left, RIGHT));
         let (foot, end) = draw::horizontal_axis(&x, TOP, BOTTOM);
-        let pens = pens(series);
+        let dots: usize = series.iter().filter(|s| s.kind == Kind::Dots).map(|series| series.points.len()).sum();
+        let pens = pens(series, dots > CROWD);
         let (legend, height) = draw::legend(series.iter().map(|series| series.name.as_str()).zip(pens.clone()), end);
 
-        let dots: usize = series.iter().filter(|s| s.kind == Kind::Dots).map(|series| series.points.len()).sum();
         let mut layers: Vec<(&Series, Pen)> = series.iter().copied().zip(pens).collect();
         // Bands go under crowds of dots, those under lines, and lines under single dots.
         layers.sort_by_key(|(series, _)| match series.kind {
             Kind::Band => 0,
-            Kind::Dots if series.points.len() > 100 => 1,
-            Kind::Dots => 3,
+            Kind::Dots if dots > CROWD => 1,
+            Kind::Dots | Kind::Rings => 3,
             _ => 2,
         });
         let most = |one: &Series| match one.kind {
@@ -147,7 +163,7 @@ impl Plot {
             _ => (LINE_POINTS.0 / series.len()).min(LINE_POINTS.1),
         };
         // An inner `svg` cuts off what lies beyond the axes, and needs no identifier as a clip path would.
-        let [a, b, c, d] = [left - 3.0, TOP - 3.0, RIGHT - left + 6.0, BOTTOM - TOP + 6.0].map(px);
+        let [a, b, c, d] = [left - 4.0, TOP - 4.0, RIGHT - left + 8.0, BOTTOM - TOP + 8.0].map(px);
         let body = html! {
             (side) (foot)
             svg x=(a) y=(b) width=(c) height=(d) viewBox={ (a) " " (b) " " (c) " " (d) } {
@@ -186,7 +202,7 @@ fn vertical_axis(y: &Scale) -> (Markup, f64) {
 }
 
 /// Chooses pens. Solid lines carry markers if there are several, and each named dashed line has its own pattern.
-fn pens(all: &[&Series]) -> Vec<Pen> {
+fn pens(all: &[&Series], is_crowded: bool) -> Vec<Pen> {
     let solid = |series: &Series| matches!(series.kind, Kind::Line | Kind::Steps) && !series.name.is_empty();
     let several = all.iter().filter(|series| solid(series)).count() > 1;
     let mut dashed: Vec<&str> = Vec::new();
@@ -194,16 +210,18 @@ fn pens(all: &[&Series]) -> Vec<Pen> {
     for series in all {
         let plain = Pen { colour: series.colour, ..Pen::default() };
         let lone = series.points.len() == 1;
+        let small = |wanted: bool| wanted.then_some(Marker::Small);
         pens.push(match series.kind {
-            Kind::Line | Kind::Steps => Pen { line: true, markers: lone || (several && solid(series)), ..plain },
-            Kind::Dots => Pen { markers: true, ..plain },
+            Kind::Line | Kind::Steps => Pen { line: true, marker: small(lone || (several && solid(series))), ..plain },
+            Kind::Dots => Pen { marker: Some(if is_crowded { Marker::Faint } else { Marker::Large }), ..plain },
+            Kind::Rings => Pen { marker: Some(Marker::Ring), ..plain },
             Kind::Band => Pen { area: true, ..plain },
-            Kind::Dashed | Kind::Level | Kind::Mark => {
+            Kind::Dashed | Kind::Guide | Kind::Level | Kind::Mark => {
                 let dash = dashed.iter().position(|name| *name == series.name).unwrap_or_else(|| {
                     dashed.push(&series.name);
                     dashed.len() - 1
                 });
-                Pen { colour: series.colour, markers: lone && series.kind == Kind::Dashed, ..Pen::guide(dash) }
+                Pen { colour: series.colour, marker: small(lone && series.kind == Kind::Dashed), ..Pen::guide(dash) }
             }
         });
     }
@@ -217,7 +235,7 @@ impl Series {
         match self.kind {
             Kind::Level => pen.draw(&[x.ends.0, x.ends.1].map(|end| (end, y.place(first.1))), &[]),
             Kind::Mark => pen.draw(&[y.ends.0, y.ends.1].map(|end| (x.place(first.0), end)), &[]),
-            Kind::Dots => {
+            Kind::Dots | Kind::Rings => {
                 let shown = self.points.iter().filter(|point| x.shows(point.0) && y.shows(point.1));
                 pen.draw(&[], &thin::cloud(shown.map(place).collect(), most))
             }
@@ -228,7 +246,7 @@ impl Series {
                 };
                 pen.draw(&edge(0).into_iter().chain(edge(1).into_iter().rev()).collect::<Vec<_>>(), &[])
             }
-            Kind::Line | Kind::Dashed | Kind::Steps => {
+            Kind::Line | Kind::Dashed | Kind::Guide | Kind::Steps => {
                 let mut path = thin::line(self.points.iter().map(place).collect(), most);
                 let marked = spaced(&path, self.colour.unwrap_or(0));
                 if self.kind == Kind::Steps {

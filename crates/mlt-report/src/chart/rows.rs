@@ -107,7 +107,14 @@ impl Intervals {
                 }
             }
         };
-        layout.draw(&x, &shapes, &self.marks, text::shown(intervals.len(), self.intervals.len(), "intervals"))
+        let note = text::shown(intervals.len(), self.intervals.len(), "intervals");
+        let Drawing { body, height, notes } = layout.draw(&x, &shapes, &self.marks, note);
+        // Without a heading, the numbers could be taken for the bounds.
+        let body = html! {
+            (draw::label("estimate", (WIDTH - 1.0, LEADING / 2.0), WIDTH, "end faint"))
+            g transform={ "translate(0 " (LEADING) ")" } { (body) }
+        };
+        Drawing { body, height: height + LEADING, notes }
     }
 }
 
@@ -128,7 +135,13 @@ impl<'a> Layout<'a> {
     }
 
     fn middle(&self, row: usize) -> f64 {
-        let pitch = if self.above { ROW + LEADING + 2.0 } else { ROW };
+        let pitch = if self.above {
+            ROW + LEADING + 2.0
+        } else if self.labels.len() <= 6 {
+            ROW + 6.0
+        } else {
+            ROW
+        };
         (row + 1) as f64 * pitch - ROW / 2.0 + 2.0
     }
 

@@ -9,7 +9,7 @@ pub(crate) mod thin;
 use maud::{Markup, html};
 
 use crate::text;
-pub(crate) use pen::Pen;
+pub(crate) use pen::{Marker, Pen};
 pub(crate) use scale::Scale;
 pub(crate) use thin::Point;
 
@@ -73,7 +73,7 @@ pub(crate) fn rule(from: Point, to: Point, class: &str) -> Markup {
 /// Returns the name of an axis as it is drawn.
 pub(crate) fn axis_name(scale: &Scale) -> String {
     let name = &scale.axis.name;
-    if scale.axis.log && !name.contains("log scale") { format!("{name} (log scale)") } else { name.clone() }
+    if scale.axis.log && !name.contains("log scale") { format!("{name} (log\u{a0}scale)") } else { name.clone() }
 }
 
 /// Draws a horizontal axis at `bottom` with grid lines up to `top`, and returns where it ends.
@@ -115,12 +115,13 @@ pub(crate) fn legend<'a>(keys: impl Iterator<Item = (&'a str, Pen)>, top: f64) -
     let (mut x, mut row, mut end) = (0.0, top + 3.0, top);
     let mut parts = Vec::new();
     for (name, pen) in named {
-        if x > 0.0 && x + 28.0 + width(name) > WIDTH {
+        let indent = pen.sample_width() + 5.0;
+        if x > 0.0 && x + indent + width(name) > WIDTH {
             (x, row) = (0.0, end + 1.0);
         }
-        let (words, below) = lines(name, (x + 28.0, row), WIDTH - 28.0, 2, "start");
-        parts.extend([pen.sample((x + 12.0, row + LEADING / 2.0)), words]);
-        (x, end) = (x + 38.0 + width(name), below);
+        let (words, below) = lines(name, (x + indent, row), WIDTH - indent, 2, "start");
+        parts.extend([pen.sample((x + 1.0, row + LEADING / 2.0)), words]);
+        (x, end) = (x + indent + 14.0 + width(name), below);
     }
     (html! { @for part in parts { (part) } }, end + 2.0)
 }

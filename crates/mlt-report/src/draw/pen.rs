@@ -16,6 +16,17 @@ const MARKERS: [&str; 6] = [
 ];
 const DASHES: [&str; 5] = ["6 3", "2 2.5", "8 2.5 2 2.5", "12 4", "6 2 1.5 2 1.5 2"];
 
+const RING: &str = "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0";
+
+/// How much the marked points stand out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Marker {
+    Faint,
+    Small,
+    Large,
+    Ring,
+}
+
 /// A colour, with any of a line, markers and an area.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Pen {
@@ -23,7 +34,7 @@ pub(crate) struct Pen {
     pub colour: Option<usize>,
     pub line: bool,
     pub dash: Option<usize>,
-    pub markers: bool,
+    pub marker: Option<Marker>,
     pub area: bool,
 }
 
@@ -36,7 +47,8 @@ impl Pen {
     /// Draws a line or an area along `path`, and markers at `marked`.
     pub fn draw(self, path: &[Point], marked: &[Point]) -> Markup {
         let pair = |&(x, y): &Point| format!("{} {}", px(x), px(y));
-        let outline = MARKERS[self.colour.unwrap_or(0) % MARKERS.len()];
+        let shape = MARKERS[self.colour.unwrap_or(0) % MARKERS.len()];
+        let outline = if self.marker == Some(Marker::Ring) { RING } else { shape };
         let points = path.iter().map(pair).collect::<Vec<_>>().join(" ");
         let markers: String = marked.iter().map(|point| format!("M{}{outline}", pair(point))).collect();
         html! {
@@ -45,16 +57,27 @@ impl Pen {
                 @if self.line {
                     polyline.line points=(points) stroke-dasharray=[self.dash.map(|k| DASHES[k % DASHES.len()])] {}
                 }
-                @if self.markers { path.dots.crowd[marked.len() > 100] d=(markers) {} }
+                @match self.marker {
+                    Some(Marker::Faint) => path.dots.crowd d=(markers) {},
+                    Some(Marker::Small) => path.dots d=(markers) {},
+                    Some(Marker::Large) => path.dots.large d=(markers) {},
+                    Some(Marker::Ring) => path.ring d=(markers) {},
+                    None => {},
+                }
             }
         }
     }
 
-    /// Draws the legend's sample of the pen, centred on a point.
-    pub fn sample(self, (x, y): Point) -> Markup {
-        let (left, right) = (x - 11.0, x + 11.0);
+    /// Returns the width of the legend's sample of the pen.
+    pub fn sample_width(self) -> f64 {
+        if self.line || self.area { 22.0 } else { 10.0 }
+    }
+
+    /// Draws the legend's sample of the pen, to the right of a point.
+    pub fn sample(self, (left, y): Point) -> Markup {
+        let right = left + self.sample_width();
         let patch = [(left, y - 5.0), (right, y - 5.0), (right, y + 5.0), (left, y + 5.0)];
         let stroke = [(left, y), (right, y)];
-        self.draw(if self.area { &patch } else { &stroke }, &[(x, y)])
+        self.draw(if self.area { &patch } else { &stroke }, &[(left.midpoint(right), y)])
     }
 }

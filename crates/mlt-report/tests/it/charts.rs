@@ -13,7 +13,11 @@ pub fn every_kind(name: &str, values: &[f64], axis: fn(Axis) -> Axis) -> Vec<Cha
     let axis = || axis(Axis::new(name));
     let points = || values.iter().map(|&value| (value, value));
     let plot = Plot::new(axis(), axis()).line(name, points()).dashed_like(name, points()).steps(name, points());
-    let plot = plot.dots(name, points()).band(name, points().map(|(x, y)| (x, -y, y)));
+    let plot = plot
+        .dots(name, points())
+        .rings(name, points())
+        .guide(name, points())
+        .band(name, points().map(|(x, y)| (x, -y, y)));
     let labels = || values.iter().map(|_| name);
     vec![
         values.iter().fold(plot, |plot, &value| plot.level(name, value).mark(name, value)).into(),

@@ -7,7 +7,8 @@ fn filled_with(text: &str, times: usize) -> Page {
     let figures = every_kind(text, &[1.0, 2.0], |axis| axis).into_iter().map(|c| Figure::new(text, c).caption(text));
     for figure in figures.cycle().take(times) {
         let row = || vec![text.to_owned(); 3];
-        page = page.heading(text).paragraph(text).code(text).table(row(), vec![row()]).figure(figure);
+        page =
+            page.heading(text).paragraph(text).entry(text, [text]).code(text).table(row(), vec![row()]).figure(figure);
     }
     page
 }
