@@ -1,0 +1,1 @@
+//! Learning from a stream and from rewards, with bounds on regret and on values.
