@@ -17,6 +17,7 @@ mod construct;
 mod dense;
 mod model;
 
+pub(crate) use construct::unmeasured;
 pub use construct::{
     Constructed, MOST_LAYERS, MOST_UNITS, product, relu, relu_within, sigmoid, sigmoid_within, squaring,
 };

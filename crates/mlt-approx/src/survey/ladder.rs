@@ -4,7 +4,8 @@ use super::{cost, grid};
 use crate::bernstein::Bernstein;
 use crate::chebyshev::Series;
 use crate::minimax::Minimax;
-use crate::{Approximant, Approximation, Domain, Function, Method, Parity, Result, network, proof};
+use crate::network::{self, Activation};
+use crate::{Approximant, Approximation, Domain, Function, Method, Parity, Result, proof};
 
 /// The most sizes that are tried.
 const RUNGS: usize = 24;
@@ -22,7 +23,7 @@ pub struct Ladder {
     /// For the same method. Pieces keep their breakpoints, and a network's units are equally spaced.
     pub errors: Vec<(usize, f64)>,
     /// For Chebyshev interpolation, where minimax stopped short of the approximant's degree. Its absolute error is
-    /// within a factor `2 + (2/π) ln(n + 1)` of the best (Trefethen, *Approximation Theory and Approximation Practice*).
+    /// within a factor `2 + (2/π) ln(n + 1)` of the best.
     pub interpolated: Vec<(usize, f64)>,
     /// The number of pieces that were fitted again: the worst, and others evenly spread.
     pub pieces: usize,
@@ -49,29 +50,33 @@ impl Approximation<'_> {
     /// Estimates the error of these settings at sizes up to a little beyond that of the `approximant` that they built.
     pub fn ladder(&self, f: &dyn Function, domain: Domain, approximant: &Approximant) -> Ladder {
         let (size, domains, price) = (approximant.size(), approximant.sampled_domains(), cost(f));
-        // Without its formula, a network's error is sampled instead of proved.
-        let plain = |x| f.value(x);
         let sampling = |degree: usize| price * (40 + degree / 2) + degree * degree / 400;
-        let interpolate = |degree| worst(&domains, |on| self.sampled(f, &Series::interpolate(f, on, degree)?));
+        let interpolate = |degree| worst(&domains, |on| Ok(self.sampled(f, &Series::interpolate(f, on, degree)?)));
         let errors = match self.method {
             Method::Minimax => climb(
                 self.degrees(size),
-                |degree| domains.len() * (price * (150 + 30 * degree) + degree * degree),
+                |degree| domains.len() * (price * (150 + 30 * degree) + degree * degree / 4),
                 |degree| {
                     let search = Minimax::new(degree).weight(self.weight).parity(self.parity);
                     worst(&domains, |on| search.approximate(f, on).map(|best| (best.error, best.converged)))
                 },
             ),
             Method::Chebyshev => climb(sizes(0, size), sampling, interpolate),
-            Method::Bernstein => {
-                climb(sizes(1, size), sampling, |degree| self.sampled(f, &Bernstein::new(f, domain, degree)?.series()?))
-            }
+            Method::Bernstein => climb(sizes(1, size), sampling, |degree| {
+                Ok(self.sampled(f, &Bernstein::new(f, domain, degree)?.series()?))
+            }),
             Method::Relu | Method::Sigmoid => {
                 let is_relu = self.method == Method::Relu;
-                let (build, each) =
-                    (if is_relu { network::relu } else { network::sigmoid }, if is_relu { 4 } else { 30 });
-                let error = |units| Ok((build(&plain, domain, units)?.error.upper, true));
-                climb(sizes(1, size), |units| (each + price) * (100 + units), error)
+                let (activation, per_microsecond) =
+                    if is_relu { (Activation::Relu, 1000) } else { (Activation::Sigmoid, 250) };
+                // Every cell is sampled at its ends, its middle and between.
+                let gaps = |units: usize| units * (4 * (128 / units).max(1));
+                let error = |units: usize| {
+                    let at = |step: usize| domain.from_unit(2.0 * step as f64 / gaps(units) as f64 - 1.0);
+                    let network = network::unmeasured(f, domain, units, activation)?;
+                    Ok(self.largest(f, &network, &Vec::from_iter((0..=gaps(units)).map(at))))
+                };
+                climb(sizes(1, size), |units| price * gaps(units) / 8 + gaps(units) * units / per_microsecond, error)
             }
         };
         let is_short = self.method == Method::Minimax && errors.last().is_none_or(|last| last.0 < size);
@@ -92,10 +97,13 @@ impl Approximation<'_> {
         degrees
     }
 
-    fn sampled(&self, f: &dyn Function, p: &Series) -> Result<Rung> {
-        let errors = proof::sampled_errors(f, p, self.weight, &grid(p.domain(), 4 * p.degree() + 250));
-        let finite = errors.into_iter().filter(|error| error.is_finite());
-        Ok((finite.fold(0.0, |most, error| error.abs().max(most)), true))
+    fn sampled(&self, f: &dyn Function, p: &Series) -> Rung {
+        self.largest(f, p, &grid(p.domain(), 4 * p.degree() + 250))
+    }
+
+    fn largest(&self, f: &dyn Function, p: &dyn Function, xs: &[f64]) -> Rung {
+        let finite = proof::sampled_errors(f, p, self.weight, xs).into_iter().filter(|error| error.is_finite());
+        (finite.fold(0.0, |most, error| error.abs().max(most)), true)
     }
 }
 

@@ -3,7 +3,7 @@
 use mlt_approx::emit::Code;
 use mlt_approx::survey::{Curves, Ladder};
 use mlt_approx::{Approximant, Approximation, Domain, Enclosure, Expression, Method, Weight};
-use mlt_learn::certify::words::{count, near, whole};
+use mlt_learn::certify::words::{count, whole};
 use mlt_report::{Axis, Figure, Page, Plot};
 
 use crate::show::approximant::{error_kind, pieces_table, sentences, up, what};
@@ -22,7 +22,9 @@ pub fn page(
 ) -> Page {
     let (error, kind, what) = (approximant.error, error_kind(settings), what(settings, approximant));
     let name = Some(f.to_string()).filter(|text| text.len() <= QUOTED).unwrap_or_else(|| "the function".into());
-    let on = format!("[{}, {}]", near(domain.low(), 8), near(domain.high(), 8));
+    // Rounding an end could claim more than was proved.
+    let end = |x: f64| format!("{x:?}").trim_end_matches(".0").to_owned();
+    let on = format!("[{}, {}]", end(domain.low()), end(domain.high()));
     let claim = match error.proved {
         true => {
             format!("Proved: the {kind} error of {what} for {name} is at most {}, everywhere on {on}.", up(error.upper))

@@ -147,6 +147,12 @@ fn sequences(page: Page, Findings { results, delta, .. }: &Findings) -> Page {
             if first.basis == Basis::Rows { "; --anytime takes them as they arrived" } else { "" }
         ),
     };
+    if let [.., before, _] = &results[0].sequence[..]
+        && is_anytime
+        && last.units > 2 * before.units.max(1)
+    {
+        caption += &format!(" Between {} and the end, it is not computed again.", count(before.units, unit));
+    }
     if (last.units as u64) < first.n {
         caption += &format!(" It follows {} of the {}.", whole(last.units), count(first.n as usize, unit));
     }

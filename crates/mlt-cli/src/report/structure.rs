@@ -9,7 +9,7 @@ use mlt_report::{Axis, Bars, Figure, Gallery, Page, Plot};
 use crate::show::{data, structure as words};
 
 /// Clusters that get a colour of their own on the map.
-const COLOURED: usize = 5;
+const COLOURED: usize = 6;
 /// Clusters or components that get a bar or an image.
 const SHOWN: usize = 40;
 /// Components whose loadings are drawn, and the features of each.
@@ -96,9 +96,6 @@ fn clusters(summary: &Overview, map: &Map) -> Figure {
         plot = plot.dots(count(summary.k - coloured.len(), "smaller cluster"), points(&|own| !coloured.contains(&own)));
     }
     plot = coloured.iter().fold(plot, |plot, &at| plot.dots(format!("cluster {at}"), points(&|own| own == at)));
-    if !map.centres.is_empty() {
-        plot = plot.dots("centres", map.centres.iter().copied());
-    }
     let caption = format!(
         "{}, on the plane in which they vary most{}{}. Clusters that overlap here may lie apart in other directions.",
         sampled(summary, map),

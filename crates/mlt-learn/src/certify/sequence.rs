@@ -10,7 +10,7 @@ use super::{Certifier, Claim};
 
 /// The readings of a sequence, which are spread evenly on a logarithmic scale.
 const READINGS: usize = 56;
-/// Before this many units a bound says next to nothing.
+/// The first reading comes after this many units, or after a hundredth of all: earlier ones would dwarf the rest.
 const FIRST: usize = 10;
 
 /// A confidence sequence after some of its units.
@@ -59,7 +59,7 @@ impl Certifier<'_> {
 }
 
 fn counts_up_to(last: usize) -> Vec<usize> {
-    let first = if last < 3 * FIRST { 1.0 } else { FIRST as f64 };
+    let first = if last < 3 * FIRST { 1.0 } else { FIRST.max(last / 100) as f64 };
     let count = |step: usize| (first * (last as f64 / first).powf(step as f64 / READINGS as f64)).round() as usize;
     let mut counts: Vec<usize> = (0..=READINGS).map(count).filter(|count| (1..=last).contains(count)).collect();
     counts.dedup();

@@ -123,7 +123,8 @@ impl Explore {
             let learner = KMeans::new(settings.k).init(init).max_iter(settings.max_iter).tolerance(settings.tolerance);
             let Fit { model, stop } = learner.scales(scales).fit(x, cx)?;
             let rows = self.place.then(|| Placed::Clusters(model.labels().to_vec()));
-            let map = self.map.then(|| Map::of_means(model.centres(), x, model.labels(), cx.seed())).flatten();
+            let map =
+                self.map.then(|| Map::of_numbers(x, model.centres().scales(), model.labels(), cx.seed())).flatten();
             Ok(Outcome {
                 found: Found::Centres(model.centres().clone()),
                 stop,
@@ -148,8 +149,7 @@ impl Explore {
             KModes::new(settings.k).init(init).max_iter(settings.max_iter).fit(&codes, width, cx)?;
         let rows = self.place.then(|| Placed::Clusters(model.labels().to_vec()));
         let levels = || symbols::levels(&encoder, &lengths);
-        let map =
-            self.map.then(|| Map::of_modes(model.centres(), &codes, &levels(), model.labels(), cx.seed())).flatten();
+        let map = self.map.then(|| Map::of_symbols(&codes, &levels(), model.labels(), cx.seed())).flatten();
         let found = Found::Modes(mlt_unsup::Modes::new(model.centres().to_vec(), width)?, lengths);
         Ok((Outcome { found, stop, sizes: model.sizes().to_vec(), rows, map }, encoder))
     }

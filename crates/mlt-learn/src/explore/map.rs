@@ -7,7 +7,7 @@
 //! Invariant: the work is bounded whatever the number of rows.
 
 use mlt_core::{Context, Features, Predictor, Seed};
-use mlt_unsup::{Centres, Components, Pca};
+use mlt_unsup::{Components, Pca};
 
 const MOST_ROWS: usize = 2000;
 /// The most stored values in the sample, unless that would leave fewer than [`LEAST_ROWS`].
@@ -15,8 +15,6 @@ const MOST_VALUES: usize = 1 << 20;
 const LEAST_ROWS: usize = 20;
 /// The most dimensions that are searched for the plane.
 const MOST_DIMENSIONS: usize = 192;
-/// With more clusters than this, the centres are not placed.
-const MOST_CENTRES: usize = 50;
 
 /// Some rows on a plane.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -26,8 +24,6 @@ pub struct Map {
     pub points: Vec<(f64, f64)>,
     /// Each sampled row's cluster; empty for components.
     pub labels: Vec<u32>,
-    /// Where the centres lie, if they are few.
-    pub centres: Vec<(f64, f64)>,
     /// Each axis's share of the variance: of all rows for components, and of the sample for clusters.
     pub shares: Vec<f64>,
     /// Whether the features were too many, and were folded at random into fewer.
@@ -45,33 +41,21 @@ impl Map {
         Some(Self { points, shares, ..Self::default() })
     }
 
-    pub(super) fn of_means(centres: &Centres, x: &Features<'_>, labels: &[u32], seed: Seed) -> Option<Self> {
-        let (rows, scales) = (sample(x.n_rows(), x.entries_per_row(), seed), centres.scales());
-        let mut space = Space::new(x.n_columns(), seed);
+    /// `scales` has each column's factor inside the distance.
+    pub(super) fn of_numbers(x: &Features<'_>, scales: &[f64], labels: &[u32], seed: Seed) -> Option<Self> {
+        let (rows, mut space) = (sample(x.n_rows(), x.entries_per_row(), seed), Space::new(x.n_columns(), seed));
         for &row in &rows {
             space.start_point();
             x.row(row as usize).for_each(|column, value| space.add(column, value * scales[column]));
-        }
-        let are_few = centres.k() <= MOST_CENTRES && centres.values().len() <= 4 * MOST_VALUES;
-        for centre in centres.values().chunks(x.n_columns()).filter(|_| are_few) {
-            space.start_point();
-            (0..centre.len()).for_each(|column| space.add(column, centre[column] * scales[column]));
         }
         space.flatten(&rows, labels)
     }
 
     /// `levels` has the number of symbols that each position can take.
-    pub(super) fn of_modes(
-        modes: &[u32],
-        symbols: &[u32],
-        levels: &[usize],
-        labels: &[u32],
-        seed: Seed,
-    ) -> Option<Self> {
+    pub(super) fn of_symbols(symbols: &[u32], levels: &[usize], labels: &[u32], seed: Seed) -> Option<Self> {
         let (width, mut space) = (levels.len(), Space::new(levels.iter().sum(), seed));
         let rows = sample(labels.len(), width, seed);
-        let centres = modes.chunks(width).filter(|_| modes.len() <= MOST_CENTRES * width);
-        for point in rows.iter().map(|&row| &symbols[row as usize * width..][..width]).chain(centres) {
+        for point in rows.iter().map(|&row| &symbols[row as usize * width..][..width]) {
             space.start_point();
             let mut first = 0;
             for (&symbol, &count) in point.iter().zip(levels) {
@@ -119,15 +103,15 @@ impl Space {
         self.values[first + dimension] += sign * value;
     }
 
-    /// Projects the points of the `rows`, and the centres that follow them. Rows that are all equal have no plane.
+    /// Projects the points, which are those of the `rows`. Rows that are all equal have no plane.
     fn flatten(self, rows: &[u32], labels: &[u32]) -> Option<Map> {
-        let all = Features::dense(&self.values[..], self.values.len() / self.dimensions, self.dimensions).ok()?;
-        let plane = Pca::new(2).exact(true).fit(&all.slice(0..rows.len()), &Context::default()).ok()?.model;
-        let mut scores = vec![0.0; 2 * all.n_rows()];
-        plane.scores(&all, &mut scores).ok()?;
-        let mut points: Vec<(f64, f64)> = scores.chunks(2).map(|own| (own[0], own[1])).collect();
-        let (centres, labels) = (points.split_off(rows.len()), rows.iter().map(|&row| labels[row as usize]).collect());
-        Some(Map { points, labels, centres, shares: plane.shares().to_vec(), folded: self.folding.is_some() })
+        let x = Features::dense(&self.values[..], rows.len(), self.dimensions).ok()?;
+        let plane = Pca::new(2).exact(true).fit(&x, &Context::default()).ok()?.model;
+        let mut scores = vec![0.0; 2 * rows.len()];
+        plane.scores(&x, &mut scores).ok()?;
+        let points = scores.chunks(2).map(|own| (own[0], own[1])).collect();
+        let labels = rows.iter().map(|&row| labels[row as usize]).collect();
+        Some(Map { points, labels, shares: plane.shares().to_vec(), folded: self.folding.is_some() })
     }
 }
 
@@ -142,18 +126,17 @@ mod tests {
     #[test]
     fn three_rows_keep_their_scaled_distances() -> mlt_core::Result<()> {
         let x = Features::dense(&[0.0, 0.0, 7.0, 3.0, 0.0, 7.0, 0.0, 40.0, 7.0], 3, 3)?;
-        let centres = Centres::new(vec![1.5, 0.0, 7.0, 0.0, 40.0, 7.0], 3, Some(vec![1.0, 0.1, 1.0]))?;
-        let Map { points, centres, .. } = Map::of_means(&centres, &x, &[0, 0, 1], Seed::default()).unwrap();
+        let points = Map::of_numbers(&x, &[1.0, 0.1, 1.0], &[0, 0, 1], Seed::default()).unwrap().points;
         assert!((distance(points[1], points[2]) - 5.0).abs() < 1e-9);
-        assert!((distance(points[0], centres[0]) - 1.5).abs() < 1e-9);
+        assert!((distance(points[0], points[1]) - 3.0).abs() < 1e-9);
         Ok(())
     }
 
     #[test]
     fn a_squared_distance_on_the_map_is_twice_the_hamming_distance() {
         let symbols = [0, 0, 0, 0, 1, 0, 1, 1, 2];
-        let map = Map::of_modes(&symbols[..3], &symbols, &[2, 2, 3], &[0; 3], Seed::default()).unwrap();
+        let map = Map::of_symbols(&symbols, &[2, 2, 3], &[0; 3], Seed::default()).unwrap();
         assert!((distance(map.points[0], map.points[2]).powi(2) - 6.0).abs() < 1e-9);
-        assert!(distance(map.points[0], map.centres[0]) < 1e-9);
+        assert!((distance(map.points[0], map.points[1]).powi(2) - 2.0).abs() < 1e-9);
     }
 }

@@ -103,12 +103,23 @@ trait Hidden: distance::Piecewise + Sized {
     fn units(&self) -> &[[f64; 3]];
 }
 
-fn build<H: Hidden>(f: &dyn Function, knots: Vec<f64>) -> Result<Constructed> {
+/// Returns the network of [`relu`] or of [`sigmoid`] alone, without the work of bounding its error.
+pub(crate) fn unmeasured(f: &dyn Function, domain: Domain, units: usize, activation: Activation) -> Result<Network> {
+    let knots = knots::uniform(domain, units)?;
+    Ok(if activation == Ramps::ACTIVATION { assemble::<Ramps>(f, &knots)?.1 } else { assemble::<Steps>(f, &knots)?.1 })
+}
+
+fn assemble<H: Hidden>(f: &dyn Function, knots: &[f64]) -> Result<(H, Network)> {
     let values = knots.iter().map(|&x| distance::finite(f, x)).collect::<Result<Vec<_>>>()?;
-    let hidden = H::new(&knots, &values);
+    let hidden = H::new(knots, &values);
     let units = hidden.units();
     let parameters = (0..3).flat_map(|part| units.iter().map(move |unit| unit[part])).chain([values[0]]).collect();
     let network = Network::new(1, &[(units.len(), H::ACTIVATION), (1, Activation::Identity)], parameters)?;
+    Ok((hidden, network))
+}
+
+fn build<H: Hidden>(f: &dyn Function, knots: Vec<f64>) -> Result<Constructed> {
+    let (hidden, network) = assemble::<H>(f, &knots)?;
     Ok(Constructed::new(network, distance::largest(f, &hidden, &knots, distance::THOROUGH)?))
 }
 
