@@ -62,7 +62,8 @@ fn quantity(certificate: &Certificate) -> &'static str {
 fn axis(certificate: &Certificate) -> Axis {
     let name = quantity(certificate);
     match certificate.quantity {
-        Quantity::Error => Axis::new(format!("error (share of {}s)", certificate.basis.noun())).percent(),
+        Quantity::Error if certificate.basis == Basis::Groups => Axis::new("error (mean over groups)").percent(),
+        Quantity::Error => Axis::new("error (share of rows)").percent(),
         Quantity::AbsoluteError | Quantity::Rmse => Axis::new(format!("{name} (the truth's units)")),
         _ => Axis::new(format!("{name} (the score's units)")),
     }
@@ -142,7 +143,7 @@ fn sequences(page: Page, Findings { results, delta, .. }: &Findings) -> Page {
     caption += &match is_anytime {
         true => "It ends at the certificate.".into(),
         false => format!(
-            "It is a claim of its own, and usually looser than the certificate, which looks only once: do not pick the \
+            "It is a claim of its own, apart from the certificate, which looks only once: do not pick the \
              better of the two. The seed shuffles the {unit}s{}.",
             if first.basis == Basis::Rows { "; --anytime takes them as they arrived" } else { "" }
         ),
