@@ -13,6 +13,7 @@
 //!
 //! Invariant: an outcome depends on the seed and the parameters alone, never on the number of threads.
 
+mod classify;
 mod error;
 mod experiment;
 mod experiments;

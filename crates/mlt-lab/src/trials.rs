@@ -33,3 +33,9 @@ pub(crate) fn quantile(values: impl IntoIterator<Item = f64>, level: f64) -> f64
     let rank = ((level * values.len() as f64).ceil() as usize).clamp(1, values.len());
     *values.select_nth_unstable_by(rank - 1, f64::total_cmp).1
 }
+
+/// Returns the sizes 1, 3, 10, 30 and so on that lie from `least` to below `most`, and then `most`.
+pub(crate) fn sizes(least: usize, most: usize) -> Vec<usize> {
+    let ladder = (0..).flat_map(|power| [1, 3].map(|digit| digit * 10_usize.pow(power)));
+    ladder.skip_while(|&size| size < least).take_while(|&size| size < most).chain([most]).collect()
+}
