@@ -7,6 +7,7 @@ mod cluster;
 mod explore;
 mod fit;
 mod inspect;
+mod lab;
 mod pca;
 mod plan;
 mod predict;
@@ -31,6 +32,7 @@ pub enum Command {
     Plan(plan::Plan),
     Bound(bound::Bound),
     Approx(approx::Approx),
+    Lab(lab::Lab),
 }
 
 impl Command {
@@ -45,6 +47,7 @@ impl Command {
             Self::Plan(command) => command.run(),
             Self::Bound(command) => command.run(),
             Self::Approx(command) => command.run(),
+            Self::Lab(command) => command.run(),
         }
     }
 }

@@ -16,6 +16,7 @@ mod held_out;
 mod images;
 #[cfg(target_os = "linux")]
 mod interrupts;
+mod lab;
 mod model_files;
 mod networks;
 mod plan;
