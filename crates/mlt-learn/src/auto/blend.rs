@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::Estimator;
 
+/// A row with gaps may have this many entries before filling it allocates.
+const ROOM: usize = 1 << 16;
+
 thread_local! {
     /// A filled row, a member's scores, its probabilities and their sums. They are kept, so that only a thread's first row
     /// allocates.
@@ -18,7 +21,7 @@ thread_local! {
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Voice {
     pub weight: f64,
-    /// The factor that makes logits of its scores for classes.
+    /// The factor that makes logits of its scores, or numbers in the target's units.
     pub sharpness: f64,
 }
 
@@ -39,7 +42,7 @@ impl Blend {
     /// Adds a member's say to one row's `sums`. A score that is not finite spoils them.
     fn add(&self, voice: Voice, scores: &mut [f64], chances: &mut [f64], sums: &mut [f64]) {
         if !self.is_classes || !scores.iter().all(|score| score.is_finite()) {
-            return sums[0] += voice.weight * if self.is_classes { f64::NAN } else { scores[0] };
+            return sums[0] += voice.weight * if self.is_classes { f64::NAN } else { voice.sharpness * scores[0] };
         }
         scores.iter_mut().for_each(|score| *score = (*score * voice.sharpness).clamp(f64::MIN, f64::MAX));
         probabilities(scores, chances);
@@ -89,7 +92,7 @@ impl Predictor for Blend {
             chances.resize(self.width(), 0.0);
             sums.clear();
             sums.resize(self.width(), 0.0);
-            values.reserve(row.n_entries().saturating_sub(values.len()));
+            values.reserve(self.n_features().min(ROOM).saturating_sub(values.len()));
             let filled = self.filled(row, values);
             for (member, voice) in &self.members {
                 member.score_row(if member.takes_gaps() { row } else { filled }, scores);

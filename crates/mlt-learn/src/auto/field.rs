@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::Terms;
 use crate::kernel::Columns;
 use crate::model::Estimator;
-use crate::select::{RampedError, sample};
+use crate::select::{RampedError, sample, unit_of};
 use crate::{KernelMachine, KernelModel, Kind, Linear, Neighbours};
 
 /// Sparse rows of more columns than this are taken for texts, on which distances and deep trees do badly.
@@ -19,6 +19,10 @@ const TEXT_COLUMNS: usize = 2_000;
 const TREE_CELLS: f64 = 1e9;
 const NEIGHBOUR_CELLS: f64 = 2e7;
 const KERNEL_WORK: f64 = 1e11;
+/// A forest's least leaf grows with each so many rows, for classes and for numbers, which keeps its file to tens of megabytes.
+const FOREST_LEAVES: (usize, usize) = (20_000, 6_000);
+/// Targets beyond this size, or its reciprocal, are fitted in units of their own by the families that square them.
+const EXTREME: f64 = 1e100;
 /// From this many rows, large trees can pay and the rate need not be small.
 const MANY_ROWS: usize = 4_000;
 /// The settings of the support vector machine: γ times the rows' mean squared size, and `nλ`. Tuning each fold by itself
@@ -27,7 +31,7 @@ const MACHINES: [(f64, f64); 6] = [(1.0, 1.0), (0.2, 0.2), (2.0, 0.1), (0.05, 0.
 const HEAT_ROWS: usize = 1_500;
 /// A γ that suits the features of images.
 const IMAGE_GAMMA: f64 = 1.5;
-/// The relative gap of a machine, and the trees of a forest once it has won a share.
+/// The relative gap of a machine, and the trees of a small forest once it has won a share.
 const TOLERANCE: f64 = 1e-2;
 const FINAL_TREES: usize = 200;
 /// All training rows take more rounds of boosting than a fold's share of them.
@@ -51,6 +55,8 @@ enum Method {
 pub struct Entrant {
     pub kind: Kind,
     pub name: String,
+    /// What its scores are to be multiplied by.
+    pub unit: f64,
     method: Method,
 }
 
@@ -61,7 +67,12 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
     let is_classes = matches!(data.targets(), Targets::Classes { .. });
     let is_text = x.is_sparse() && x.n_columns() > TEXT_COLUMNS;
     let mut field = Vec::new();
-    let mut enter = |kind, name: &str, method| field.push(Entrant { kind, name: name.into(), method });
+    let size = Some(unit_of(data.targets()))
+        .filter(|size| size.is_normal() && *size > f64::MIN_POSITIVE && size.max(size.recip()) > EXTREME);
+    let mut enter = |kind, name: &str, method| {
+        let unit = size.filter(|_| matches!(method, Method::Linear(_) | Method::Kernel(..))).unwrap_or(1.0);
+        field.push(Entrant { kind, name: name.into(), unit, method });
+    };
 
     match is_classes {
         true => enter(Kind::Logistic, "logistic", Method::Linear(Linear::logistic().standardize(scale))),
@@ -87,9 +98,10 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
         return Ok(field);
     }
     if grows_trees {
-        let forest = if is_classes { Forest::new() } else { Forest::new().columns(0.4) };
+        let whole = Forest::new().min_leaf(rows.div_ceil(if is_classes { FOREST_LEAVES.0 } else { FOREST_LEAVES.1 }));
+        let forest = if is_classes { whole.clone() } else { whole.clone().columns(0.4) };
         enter(Kind::Forest, "forest", Method::Forest(forest));
-        enter(Kind::Forest, "forest of extra trees", Method::Forest(Forest::new().extra(true).columns(0.6)));
+        enter(Kind::Forest, "forest of extra trees", Method::Forest(whole.extra(true).columns(0.6)));
     }
     let most_rows = (effort * KERNEL_WORK / ((entries + 100) as f64 * (outputs as f64).sqrt())).sqrt() as usize;
     let kernel = |machine: KernelMachine, settings| {
@@ -164,12 +176,21 @@ impl Entrant {
 
     pub fn finish(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<Fit<Estimator>> {
         match &self.method {
-            Method::Forest(forest) => Ok(forest.clone().trees(FINAL_TREES).fit(data, cx)?.map(trees)),
+            Method::Forest(forest) if data.n_rows() < MANY_ROWS => {
+                Ok(forest.clone().trees(FINAL_TREES).fit(data, cx)?.map(trees))
+            }
             _ => self.fit(data, cx),
         }
     }
 
     fn fit(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<Fit<Estimator>> {
+        if let (Targets::Numbers(values), true) = (data.targets(), self.unit != 1.0) {
+            let scaled =
+                Dataset::numbers(data.features().view(), Vec::from_iter(values.iter().map(|value| value / self.unit)))?;
+            let scaled =
+                data.weights().into_iter().try_fold(scaled.dependent(data.dependence().view())?, Dataset::weighted)?;
+            return Self { unit: 1.0, ..self.clone() }.fit(&scaled, cx);
+        }
         Ok(match &self.method {
             Method::Linear(learner) => learner.fit(data, cx)?.map(Estimator::Linear),
             Method::Kernel(machine, most, settings) => {

@@ -94,7 +94,8 @@ pub fn run(
         if is_sampled {
             entrant.unsettle();
         }
-        (entrant, Voice { weight, sharpness: misses.sharpness })
+        let sharpness = misses.sharpness * entrant.unit;
+        (entrant, Voice { weight, sharpness })
     });
     Ok((chosen.collect(), leaderboard))
 }
@@ -103,7 +104,9 @@ impl Runner {
     fn run(&mut self, train: &Dataset<'_>, valid: &Dataset<'_>, cx: &Context<'_>) -> Result<()> {
         let (model, known) = (self.entrant.try_out(train, valid, cx)?, self.scores.len());
         self.scores.resize(known + valid.n_rows() * model.n_outputs(), 0.0);
-        model.scores(valid.features(), &mut self.scores[known..])
+        model.scores(valid.features(), &mut self.scores[known..])?;
+        self.scores[known..].iter_mut().for_each(|score| *score *= self.entrant.unit);
+        Ok(())
     }
 }
 

@@ -50,7 +50,12 @@ impl Counted<'_> {
             _ => super::bound::INDEPENDENT_ROWS,
         };
         let map = match self.parts {
-            Some(_) => "The preprocessing was learned from a fifth of the rows, which do not count.",
+            Some(_) if self.occurrences.is_empty() => {
+                "The preprocessing was learned from a fifth of the rows, which do not count."
+            }
+            Some(_) => {
+                "The preprocessing was learned from one copy of a fifth of the distinct rows, which does not count."
+            }
             None => "New rows lack no value, as these lack none.",
         };
         let chosen = "This bound and its columns were chosen before the rows were seen.";

@@ -227,7 +227,7 @@ impl Model {
     pub fn row_predictor(&self) -> RowPredictor<'_> {
         let (encoder, inputs) = (&self.encoder, self.encoder.inputs());
         let missing: Vec<f64> = self.missing.iter().filter_map(|text| number(text)).collect();
-        RowPredictor {
+        let mut predictor = RowPredictor {
             model: self,
             places: encoder.positions().map(|position| inputs.partition_point(|&input| input < position)).collect(),
             plain: missing.is_empty()
@@ -237,7 +237,10 @@ impl Model {
             cells: vec![0.0; encoder.n_cells()],
             entries: if encoder.texts.is_empty() { Entries::default() } else { Entries::with_room(encoder.n_cells()) },
             scores: vec![0.0; self.n_outputs()],
-        }
+        };
+        // An estimator sets up its working space with the first row on a thread.
+        _ = predictor.predict(&vec![Value::Missing; inputs.len()]);
+        predictor
     }
 
     /// Predicts every row of a table, on all threads. Columns are matched by name where both sides have names, and

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use mlt_core::split::{Evidence, Holdout};
 use mlt_core::table::Table;
-use mlt_core::{Predictor, Targets};
+use mlt_core::{Predictor, Shape, Targets};
 
 use super::examples::Target;
 use super::report::{Findings, Report};
@@ -29,8 +29,8 @@ pub struct Trained<'a> {
     pub(super) baseline: Baseline,
     pub(super) findings: Findings,
     pub(super) recipe: Recipe,
-    /// The course of training, if diagnostics are wanted.
-    pub(super) courses: Option<Vec<Course>>,
+    /// If diagnostics are wanted: the course of training, and a row's shape as an image, even if the model ignores it.
+    pub(super) diagnosis: Option<(Vec<Course>, Option<Shape>)>,
 }
 
 impl Trained<'_> {
@@ -40,12 +40,12 @@ impl Trained<'_> {
     /// # Errors
     /// If a prediction overflows.
     pub fn certify(self) -> Result<(Model, Report)> {
-        let Self { mut model, table, target, rows, encoded, holdout, baseline, findings, recipe, courses } = self;
+        let Self { mut model, table, target, rows, encoded, holdout, baseline, findings, recipe, diagnosis } = self;
         let cells = target.cells();
         let truth = model.outcome.read(&target.of(&table, &cells), &cells, &rows)?;
         let (binding, probabilistic) = (model.encoder.bind(&table)?, model.has_probabilities());
         let outputs = model.estimator.n_outputs();
-        let mut sample = courses.as_ref().map(|_| Sample::new(rows.len(), outputs, model.summary.seed.into()));
+        let mut sample = diagnosis.as_ref().map(|_| Sample::new(rows.len(), outputs, model.summary.seed.into()));
         let score = |range: Range<usize>, out: &mut [f64]| {
             let scored = model.score_rows((&binding, encoded), &table, range.clone(), &|at| rows.get(at), out);
             sample.iter_mut().for_each(|sample| sample.offer(range.clone(), out));
@@ -65,13 +65,13 @@ impl Trained<'_> {
             let certifier = Certifier::new(claim, evidence).delta(recipe.delta).seed(model.summary.seed.into());
             model.summary.certificate = scored.certify(&certifier, model.classes())?;
         }
-        let diagnose = |(sample, courses)| {
-            let probe = Probe { model: &model, binding: &binding, table: &table, rows: &rows, encoded };
+        let diagnose = |(sample, (courses, image))| {
+            let probe = Probe { model: &model, binding: &binding, table: &table, rows: &rows, encoded, image };
             let evidence = evidence.as_ref().unwrap_or(&Evidence::Rows);
             let question = Question { claim, evidence, delta: recipe.delta };
             Diagnostics::new(&probe, (&scored, &sample), baseline, &question, courses)
         };
-        let diagnostics = sample.zip(courses).map(diagnose).transpose()?;
+        let diagnostics = sample.zip(diagnosis).map(diagnose).transpose()?;
 
         if let Some(evidence) = evidence.filter(|_| probabilistic || model.summary.task == Task::Regression) {
             let scores = scored.conformal_scores();

@@ -17,6 +17,9 @@ use crate::{Error, Result};
 /// Empirical.
 const COUNTED_SHARE: (f64, f64) = (0.3, 0.8);
 
+/// With this many rows for each pattern of features, remembering a pattern is learning. Empirical.
+const ROWS_PER_PATTERN: usize = 8;
+
 /// A table, its target, and the rows that have one.
 #[derive(Debug, Clone, Copy)]
 pub struct Side<'a> {
@@ -30,7 +33,7 @@ pub struct Side<'a> {
 #[derive(Debug)]
 pub struct Plan {
     pub train: Rows,
-    /// How the training rows depend on each other.
+    /// What validation must keep together among the training rows.
     pub dependence: Dependence<'static>,
     /// The held-out rows, of the test table if there is one.
     pub held: Option<(Rows, Holdout)>,
@@ -54,7 +57,8 @@ pub fn plan(
     seed: Seed,
 ) -> Result<Plan> {
     let (rows, holds_out) = (main.rows.len(), test.is_none() && recipe.share() > 0.0);
-    let dependence = dependence(recipe, named, main, profiles, test)?;
+    let mut compared = Vec::new();
+    let dependence = dependence(recipe, named, (main, test), profiles, &mut compared)?;
     let repeats = match &dependence {
         Dependence::Copies(first_rows) => first_rows.iter().zip(0..).filter(|&(&first, row)| first != row).count(),
         _ => 0,
@@ -93,22 +97,54 @@ pub fn plan(
     let share = match recipe.route() {
         Route::Posterior => COUNTED_SHARE.0,
         Route::OutOfBag => COUNTED_SHARE.1,
-        _ => return Ok(Plan { train, dependence, held, counted: None, among_counted: Dependence::Independent, repeats, occurrences }),
+        _ => {
+            let dependence = for_validation(dependence, Side { rows: &train, ..main }, &compared);
+            let among_counted = Dependence::Independent;
+            return Ok(Plan { train, dependence, held, counted: None, among_counted, repeats, occurrences });
+        }
     };
     let split::Split { train: prior, holdout } =
         split::hold_out(train.len(), share, &dependence, seed.derive("prior"))?;
     let among_counted = dependence.select(holdout.rows());
     let counted = Some((train.pick(holdout.rows()), holdout));
-    Ok(Plan { train: train.pick(&prior), dependence: dependence.select(&prior), held, counted, among_counted, repeats, occurrences })
+    let train = train.pick(&prior);
+    let dependence = for_validation(dependence.select(&prior), Side { rows: &train, ..main }, &compared);
+    Ok(Plan { train, dependence, held, counted, among_counted, repeats, occurrences })
 }
 
-/// Finds how the rows of the main table, and then of the test table, depend on each other.
+/// Returns what validation within the training rows must keep together. It proves nothing, so it is free to differ from
+/// what the certificate assumes.
+///
+/// Keeping only exact copies together would validate all rows `(x, yes)` on a model that was taught `(x, no)`, which
+/// punishes whatever learns. So rows with the same features stay together; and where few patterns of features recur with
+/// mixed targets, as in a table of categories, the rows are observations of their own.
+fn for_validation(dependence: Dependence<'static>, training: Side<'_>, columns: &[usize]) -> Dependence<'static> {
+    let Dependence::Copies(units) = &dependence else { return dependence };
+    // Copies among the held-out rows alone must have no say.
+    if matches!(split::copies(&Vec::from_iter(units.iter().map(|&unit| unit.into()))), Dependence::Independent) {
+        return Dependence::Independent;
+    }
+    let mut prints = vec![0; training.rows.len()];
+    repeats::add(training.table, training.rows, columns, 1, &mut prints);
+    let Dependence::Copies(patterns) = split::copies(&prints) else { return Dependence::Independent };
+    let mut is_mixed = vec![false; patterns.len()];
+    (0..patterns.len()).for_each(|row| is_mixed[patterns[row] as usize] |= units[row] != units[patterns[row] as usize]);
+    let distinct = (0..).zip(patterns.iter()).filter(|(row, first)| row == *first).count();
+    let mixed = patterns.iter().filter(|&&first| is_mixed[first as usize]).count();
+    match patterns.len() >= ROWS_PER_PATTERN * distinct && 2 * mixed >= patterns.len() {
+        true => Dependence::Independent,
+        false => Dependence::Copies(patterns),
+    }
+}
+
+/// Finds how the rows of the main table, and then of the test table, depend on each other. If it looks for copies, it
+/// lists the columns that it `compared`.
 fn dependence(
     recipe: &Recipe,
     named: &Named,
-    main: Side<'_>,
+    (main, test): (Side<'_>, Option<Side<'_>>),
     profiles: &[Profile],
-    test: Option<Side<'_>>,
+    compared: &mut Vec<usize>,
 ) -> Result<Dependence<'static>> {
     let is_held_out = recipe.bound == Bound::HeldOut;
     let inputs: Vec<usize> = (0..named.schema.width).filter(|&column| Some(column) != named.schema.target).collect();
@@ -142,6 +178,7 @@ fn dependence(
         let there = |column: usize| located.as_ref().map_or(Some(column), |located| located.find(column).ok());
         let columns = identity::columns(main.table, main.rows, profiles, &named.wishes).into_iter();
         let shared: (Vec<usize>, Vec<usize>) = columns.filter_map(|column| Some((column, there(column)?))).unzip();
+        compared.clone_from(&shared.0);
         let sides = [(main, &shared.0)].into_iter().chain(test.zip(Some(&shared.1)));
         split::copies(&across_sides(sides.map(|(side, columns)| Ok(fingerprints(side, columns))))?)
     })

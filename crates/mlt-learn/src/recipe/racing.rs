@@ -34,7 +34,7 @@ impl Recipe {
         let stands_alone = |kind| task == Task::Regression || matches!(kind, Kind::Logistic | Kind::Boost);
         let fitted = match &members[..] {
             [] => self.solve(training, task, scale, cx)?,
-            [(only, _)] if stands_alone(only.settings.kind) => members.remove(0).0,
+            [(only, voice)] if stands_alone(only.settings.kind) && voice.sharpness == 1.0 => members.remove(0).0,
             _ => {
                 let listed = |(own, voice): &(Fitted, auto::Voice)| Member {
                     weight: voice.weight,

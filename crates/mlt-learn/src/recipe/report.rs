@@ -72,6 +72,8 @@ pub struct Findings {
     skipped_in_test: usize,
     /// The columns that may be leaks.
     pub suspects: Vec<usize>,
+    /// Whether `auto` could not hold its race.
+    pub is_unraced: bool,
 }
 
 impl Findings {
@@ -96,6 +98,7 @@ impl Findings {
             repeats,
             skipped_in_test,
             suspects: Vec::new(),
+            is_unraced: false,
         }
     }
 
@@ -108,6 +111,7 @@ impl Findings {
         let (rows, weightless) = (|number| count(number, "row"), self.weightless);
         let suspects: Vec<String> = self.suspects.iter().map(|&column| encoder.schema.name(column)).collect();
         let notices = [
+            self.is_unraced.then(|| "The rows or groups are too few to compare models, so this is the linear one.".into()),
             (!suspects.is_empty()).then(|| {
                 format!(
                     "Alone predicts the target almost perfectly, and so may be a leak: {}. If it will not be known when \
@@ -122,8 +126,9 @@ impl Findings {
             (self.repeats > 0 && summary.certificate.is_some()).then(|| {
                 format!(
                     "Repeats of an earlier row: {}. They may be copies, so the certificate allows for that; if each is an \
-                     observation of its own, pass --independent-rows.",
-                    rows(self.repeats)
+                     observation of its own, pass --independent-rows{}.",
+                    rows(self.repeats),
+                    if 2 * self.repeats > summary.rows.read { ", which here can also give a far better model" } else { "" }
                 )
             }),
         ];

@@ -42,9 +42,9 @@ impl Recipe {
     /// # Errors
     /// As [`fit`](Self::fit).
     pub fn fit_diagnosed<'a>(&self, examples: Examples<'a>, cx: &Context<'_>) -> Result<Trained<'a>> {
-        let recorder = Recorder::default();
+        let (recorder, image) = (Recorder::default(), self.image.or(examples.shape));
         let trained = self.fit(examples, &cx.traced(&|trace| recorder.note(trace)))?;
-        Ok(Trained { courses: Some(recorder.finish()), ..trained })
+        Ok(Trained { diagnosis: Some((recorder.finish(), image)), ..trained })
     }
 
     fn fit_checked<'a>(
@@ -114,6 +114,7 @@ impl Recipe {
         let Lesson { rows: trained_on, outcome, encoder, .. } = lesson;
         findings.suspects =
             encoder.positions().enumerate().filter(|own| suspects.contains(&own.0)).map(|own| own.1).collect();
+        findings.is_unraced = self.races() && leaderboard.is_empty() && settings.network.is_none();
         let summary = Summary {
             task: outcome.task(),
             target: name,
@@ -160,7 +161,7 @@ impl Recipe {
             baseline,
             findings,
             recipe: self,
-            courses: None,
+            diagnosis: None,
         })
     }
 

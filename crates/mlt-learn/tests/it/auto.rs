@@ -38,7 +38,7 @@ fn the_outcome_does_not_depend_on_the_units_of_the_target() {
     };
     let plain = in_units(1.0);
     assert!(plain < 0.2, "{plain}");
-    for unit in [2_f64.powi(-400), 2_f64.powi(400)] {
+    for unit in [2_f64.powi(-990), 2_f64.powi(-100), 2_f64.powi(100), 2_f64.powi(990)] {
         assert!((in_units(unit) / plain - 1.0).abs() < 1e-3, "{} against {plain} at {unit:e}", in_units(unit));
     }
 }
@@ -68,6 +68,18 @@ fn copies_of_noise_do_not_fool_the_leaderboard() {
     let (x, y) = rows(300, 5, |_, noise| f64::from(noise > 0.0));
     for own in &raced(&(x.repeat(2), y.repeat(2))).summary().leaderboard {
         assert!(own.error.unwrap() > 0.35, "{own:?}");
+    }
+}
+
+#[test]
+fn a_table_of_few_patterns_is_learned_and_not_taken_for_copies() {
+    // The class is the parity of three bits, but for a tenth of the rows.
+    let (x, y) = rows(1600, 7, |row, noise| f64::from((row[0] * row[1] * row[2] > 0.0) != (noise > 1.2816)));
+    let bits: Vec<f64> = x.iter().map(|value| value.signum()).collect();
+    for model in [Kind::Auto, Kind::Boost, Kind::Tree] {
+        let recipe = Recipe { model, holdout: Some(0.0), ..Recipe::default() };
+        let fitted = saved(&recipe, Examples::from_slices(&bits, 3, &y).unwrap(), 0);
+        assert!(fitted.summary().training.as_ref().unwrap().error.unwrap() < 0.13, "{:?}", fitted.summary());
     }
 }
 

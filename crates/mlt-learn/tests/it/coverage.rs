@@ -6,7 +6,7 @@
 use mlt_core::synthetic::{GaussianClasses, LinearGaussian};
 use mlt_core::table::Table;
 use mlt_core::{Features, Seed};
-use mlt_learn::{Examples, Model, Recipe};
+use mlt_learn::{Examples, Kind, Model, Recipe};
 
 use crate::support::{DELTA, predicting, saved, share_of_failures};
 
@@ -51,7 +51,7 @@ fn the_bound_holds_when_lambda_is_tuned() {
     let (low, _) = share_of_failures(300, |seed| {
         let (x, y) = source.sample(150, seed.into());
         let (x, y) = copied(&x, &y, |_| 1);
-        is_false(&source, &saved(&Recipe::default(), Examples::from_slices(&x, 8, &y).unwrap(), seed), 8)
+        is_false(&source, &saved(&Recipe { model: Kind::Logistic, ..Recipe::default() }, Examples::from_slices(&x, 8, &y).unwrap(), seed), 8)
     });
     assert!(low <= DELTA, "at least {low} are false");
 }

@@ -3,7 +3,7 @@
 use mlt_core::{Seed, class_of};
 use mlt_learn::conformance::Suite;
 use mlt_learn::{Bound, Context, Dataset, Examples, Features, Kind, Learner, Model, Predictor, Prune, Recipe, Tree};
-use mlt_trees::AdaBoost;
+use mlt_trees::{AdaBoost, Boost, Forest};
 
 use crate::support::{DELTA, predicting, saved, share_of_failures, table};
 
@@ -12,6 +12,14 @@ fn trees_and_adaboost_conform() {
     let suite = Suite { many_rows: 25_000 };
     suite.both(&Tree::new().leaves(16).min_leaf(3));
     suite.classifier(&AdaBoost::new().trees(15));
+}
+
+#[test]
+fn forests_and_boosting_conform() {
+    let suite = Suite { many_rows: 3_000 };
+    suite.both(&Forest::new().trees(20));
+    suite.both(&Forest::new().trees(20).extra(true));
+    Suite { many_rows: 25_000 }.both(&Boost::new().trees(15).leaves(4).rate(0.3));
 }
 
 /// Returns rows of three columns, each `copies` times, and whether the first two are both above 0.4; a share `flipped`

@@ -84,7 +84,7 @@ impl Boost {
     }
 
     /// Sets the fewest rows of a leaf. For classes, as in LightGBM, a side's share of a node's rows is taken to be its
-    /// share of the loss's curvature. The default is 20; without `trees` it is 10, or less on small data.
+    /// share of the loss's curvature. The default is 20, or without `trees` 10; less on small data.
     #[must_use]
     pub fn min_leaf(self, rows: impl Into<Option<usize>>) -> Self {
         Self { min_leaf: rows.into(), ..self }
@@ -143,7 +143,7 @@ impl Boost {
         };
         let rows = data.weighty_rows().len();
         let (min_leaf, rate, columns) = match self.trees {
-            Some(_) => (20, 0.1, 1.0),
+            Some(_) => ((rows / 10).clamp(1, 20), 0.1, 1.0),
             None => ((rows / 25).clamp(1, 10), 0.05, 0.3),
         };
         check::enough("boosting", "row", 1, data.n_rows())?;
