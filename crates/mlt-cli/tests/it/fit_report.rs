@@ -53,7 +53,10 @@ fn pictures_of_numbers_name_their_units() {
         format!("{},{}", (4.0 * noise(row, 0)).exp(), (3.0 * noise(row, 0) + 0.1 * noise(row, 1)).exp())
     }));
     let logs = page(&folder, "t.csv --target rate --log rate,mass --model linear");
-    assert_says(&logs, &["The fitted curve", "certified error", "actual rate", "absolute error, in ln(rate)"]);
+    assert_says(
+        &logs,
+        &[" in ln(rate).</p>", "The fitted curve", "certified error", "actual rate", "absolute error, in ln(rate)"],
+    );
     let ranged = page(&folder, "t.csv --target rate --range 0,30 --model boost --trees 10");
     assert_says(&ranged, &["The fitted curve", "Error quantiles", "RMSE, in rate", "loss, in rate squared"]);
 }

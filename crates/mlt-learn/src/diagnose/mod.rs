@@ -21,7 +21,7 @@ pub use classes::{Bin, Confusion, Roc};
 pub(crate) use course::Recorder;
 pub use course::{Course, State};
 pub use influence::{Influence, Measure, Weight};
-use mlt_core::Targets;
+use mlt_core::{Shape, Targets};
 pub(crate) use outlook::Question;
 pub use outlook::{Levels, Outlook};
 pub(crate) use probe::Probe;
@@ -59,6 +59,8 @@ pub struct Diagnostics {
     pub influences: Vec<Influence>,
     /// The fitted function, if it has one number as its only input.
     pub curve: Option<Curve>,
+    /// The shape of a row, if it is an image.
+    pub image: Option<Shape>,
     /// For images, some that were predicted badly.
     pub mistakes: Vec<Mistake>,
 }
@@ -80,6 +82,7 @@ impl Diagnostics {
             courses,
             influences: influence::all(probe, sample, truth)?,
             curve: probe.curve(sample, truth)?,
+            image: probe.image,
             mistakes: probe.mistakes(scored, &losses)?,
             ..Self::default()
         };

@@ -2,7 +2,7 @@
 
 use mlt_core::loss::probabilities;
 use mlt_core::table::Table;
-use mlt_core::{Features, Predictor, Seed, Targets, class_of};
+use mlt_core::{Features, Predictor, Seed, Shape, Targets, class_of};
 
 use super::numbers::DOTS;
 use super::sample::spread;
@@ -55,6 +55,7 @@ pub struct Probe<'a> {
     pub rows: &'a Rows,
     /// Whether the rows have been encoded in place.
     pub encoded: bool,
+    pub image: Option<Shape>,
 }
 
 impl Probe<'_> {
@@ -113,7 +114,7 @@ impl Probe<'_> {
     /// Returns wrong classes from all over the rows, or the numbers that are furthest off.
     pub(super) fn mistakes(&self, scored: &Scored<'_>, losses: &[f64]) -> Result<Vec<Mistake>> {
         let size = self.model.encoder.n_cells();
-        if self.model.summary.model.image.is_none_or(|shape| shape.size() != size) {
+        if self.image.is_none_or(|shape| shape.size() != size) {
             return Ok(Vec::new());
         }
         let (most, (truth, classes)) = ((MISTAKES.1 / size).clamp(1, MISTAKES.0), scored.outcomes());

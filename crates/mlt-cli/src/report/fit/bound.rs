@@ -46,7 +46,7 @@ impl Fitted<'_> {
             .dashed("forecast bound", outlook.points.iter().map(|&(n, bound)| (n as f64, bound)))
             .level("estimate", self.found.levels.estimate);
         plot = match (self.bound(), extended) {
-            (Some(bound), Some(own)) => plot.dots("this certificate", [(own.n as f64, bound)]),
+            (Some(bound), Some(own)) => plot.rings("this certificate", [(own.n as f64, bound)]),
             (Some(bound), None) => plot.level("this certificate", bound),
             (None, _) => plot,
         };
@@ -64,7 +64,7 @@ impl Fitted<'_> {
         };
         caption.extend(self.summary.training.as_ref().map(|_| " Those are training errors, so this is a best case."));
         Some(
-            Figure::new("How the bound would tighten", plot)
+            Figure::new("How more labels would tighten the bound", plot)
                 .caption(caption + " It is a forecast, and proves nothing."),
         )
     }

@@ -26,6 +26,10 @@ pub fn page(model: &Model, recipe: &Recipe, report: &Report, sources: &[String],
     let fitted = Fitted { model, summary, recipe, found, target: summary.target.as_deref().unwrap_or("the target") };
     let (title, certificate) = (format!("A model of {}", fitted.target), model.certificate());
     let mut page = match certificate {
+        Some(own) if summary.log_target && !own.vacuous => {
+            let claim = format!("{} in {}.", own.to_string().trim_end_matches('.'), fitted.units());
+            Page::new(title, claim).assumptions(&own.assumptions)
+        }
         Some(own) => Page::new(title, own.to_string()).assumptions(&own.assumptions),
         None => Page::new(title, format!("Nothing is proved: {}.", summary.why_uncertified().unwrap_or_default()))
             .assumptions([match summary.holdout {
@@ -35,7 +39,7 @@ pub fn page(model: &Model, recipe: &Recipe, report: &Report, sources: &[String],
     };
 
     page = page.heading(if certificate.is_some() { "The certificate" } else { "The estimate" });
-    page = page.figure(fitted.beside_baseline());
+    page = fitted.outlook().into_iter().fold(page.figure(fitted.beside_baseline()), Page::figure);
     page = said(page, |text| {
         if let Some(own) = certificate {
             text.entry("", &show::certificate::sentences(own, summary.log_target)[1..]);
@@ -50,8 +54,7 @@ pub fn page(model: &Model, recipe: &Recipe, report: &Report, sources: &[String],
     page = said(page.heading("The model"), |text| show::model::training(text, model));
     page = fitted.courses().fold(page, Page::figure);
     page = fitted.predictions().into_iter().fold(page.heading("Its predictions"), Page::figure);
-    page = fitted.parameters(page);
-    fitted.outlook().into_iter().fold(page, |page, figure| page.heading("With more labels").figure(figure))
+    fitted.parameters(page)
 }
 
 /// Adds what `say` writes for a terminal.
@@ -59,11 +62,7 @@ fn said(page: Page, say: impl FnOnce(&mut show::Page)) -> Page {
     let mut text = show::Page::default();
     say(&mut text);
     text.into_blocks().into_iter().fold(page, |page, block| match block {
-        Block::Entry(label, paragraphs) => {
-            let is_sentence = |text: &String| text.ends_with(['.', ':']);
-            let text = paragraphs.join(if paragraphs.iter().all(is_sentence) { " " } else { "; " });
-            page.paragraph(if label.is_empty() { text } else { format!("{label}: {text}") })
-        }
+        Block::Entry(label, paragraphs) => page.entry(label, paragraphs),
         Block::Table(_, mut rows) => page.table(rows.remove(0), rows),
         Block::Gap => page,
     })

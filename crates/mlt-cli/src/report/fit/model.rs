@@ -1,5 +1,6 @@
 //! Pictures of the model itself: how its training went, and what it rests on.
 
+use mlt_core::Status;
 use mlt_learn::diagnose::{Course, Influence, Measure, State};
 use mlt_learn::{Kind, Settings, Task};
 use mlt_report::{Axis, Bars, Figure, Page, Plot};
@@ -9,6 +10,8 @@ use crate::show;
 
 /// With more coefficients than this, a table of them is not read.
 const TABULATED: usize = 2_400;
+/// The most pictures of one kind for the members of an average.
+const MEMBERS: usize = 2;
 
 impl Fitted<'_> {
     /// Returns the settings of the model, or of a `member` of it, and the words that tell a member's title apart.
@@ -22,18 +25,21 @@ impl Fitted<'_> {
     }
 
     pub(super) fn courses(&self) -> impl Iterator<Item = Figure> {
-        self.found.courses.iter().enumerate().filter_map(|(member, course)| self.course(member, course))
+        self.found.courses.iter().enumerate().filter_map(|(member, course)| self.course(member, course)).take(MEMBERS)
     }
 
     fn course(&self, member: usize, course: &Course) -> Option<Figure> {
         let series = |value: fn(&State) -> Option<f64>| {
             let points = course.states.iter().filter_map(|state| Some((state.step as f64, value(state)?)));
-            Some(Vec::from_iter(points.filter(|point| point.1.is_finite()))).filter(|points| points.len() > 1)
+            Some(Vec::from_iter(points.filter(|point| point.1.is_finite())))
+                .filter(|points| points.iter().any(|point| point.1 != points[0].1))
         };
         let (settings, which) = self.part(Some(member));
+        // An exact solution's steps only polish its rounding.
+        let ending = self.summary.model.members.get(member).map_or(self.summary.optimisation, |own| own.optimisation);
+        (ending.status != Status::Exact).then_some(())?;
         if let Some(gaps) = series(|state| state.gap.filter(|&gap| gap > 0.0)) {
-            let plot =
-                Plot::new(Axis::new("step of the solver").whole(), Axis::new("objective less its minimum").log());
+            let plot = Plot::new(Axis::new("step of the solver").whole(), Axis::new("gap to the minimum").log());
             return Some(Figure::new(format!("The gap in training{which}"), plot.line("", gaps)).caption(
                 "The solver's bound on, or estimate of, how far it was from the best possible. Where it ran several \
                  times, as for each class, one run is shown.",
@@ -64,7 +70,7 @@ impl Fitted<'_> {
         if influences.is_empty() && coefficients.is_none() && rules.is_none() {
             return page;
         }
-        let figures = influences.iter().map(|influence| self.influence(influence));
+        let figures = influences.iter().take(MEMBERS).map(|influence| self.influence(influence));
         let page = figures.fold(page.heading("What it rests on"), Page::figure);
         let page = rules.into_iter().fold(page, |page, rules| {
             page.table(vec!["rules of the tree".into()], rules.into_iter().map(|rule| vec![rule]).collect())
@@ -82,7 +88,7 @@ impl Fitted<'_> {
                 };
                 let caption = "The largest coefficients, each times its feature's standard deviation, so that they can \
                                be compared. They describe the model, not causes.";
-                ("Coefficients", Axis::new(format!("change in {moved} for one deviation")), caption.into())
+                ("Coefficients, scaled", Axis::new(format!("change in {moved} for one deviation")), caption.into())
             }
             Measure::Gain => {
                 let caption = "Gains are measured in training, which flatters columns that have many distinct values.";

@@ -51,7 +51,7 @@ impl Fitted<'_> {
         };
         let plot = Plot::new(share("false positives, of the other rows"), share("true positives, of the class's rows"));
         let plot = curves.iter().fold(plot, |plot, own| plot.line(self.class(own.class), own.points.iter().copied()));
-        Some(Figure::new("ROC curve", plot.dashed("guessing", DIAGONAL)).caption(format!(
+        Some(Figure::new("ROC curve", plot.guide("guessing", DIAGONAL)).caption(format!(
             "{which} among {}, as the threshold on its score falls. The top left corner is perfect.",
             self.some_rows(self.found.sampled)
         )))
@@ -66,7 +66,7 @@ impl Fitted<'_> {
         let plot = Plot::new(share(predicted), share(observed))
             .dots("observed", bins.iter().map(|bin| (bin.predicted, bin.observed)))
             .band("90% interval", bins.iter().map(|bin| (bin.predicted, bin.interval.0, bin.interval.1)))
-            .dashed("calibrated", DIAGONAL);
+            .guide("calibrated", DIAGONAL);
         Some(Figure::new("Calibration", plot).caption(format!(
             "A dot for each tenth of the range of probabilities, from {}. The intervals take the rows to be independent.",
             self.some_rows(self.found.sampled)
@@ -78,7 +78,7 @@ impl Fitted<'_> {
         let ends = [f64::min, f64::max].map(|pick| pairs().map(|pair| pair.0).reduce(pick));
         let [actual, predicted] = ["actual", "predicted"].map(|own| self.target_axis(format!("{own} {}", self.noun())));
         let diagonal = [ends[0]?, ends[1]?].map(|end| (end, end));
-        let plot = Plot::new(actual, predicted).dots("rows", pairs()).dashed("perfect", diagonal);
+        let plot = Plot::new(actual, predicted).dots("rows", pairs()).guide("perfect", diagonal);
         let caption = format!("A dot for each of {}.", self.some_rows(self.found.pairs.len()));
         Some(Figure::new("Predicted against actual", plot).caption(caption))
     }
@@ -94,7 +94,7 @@ impl Fitted<'_> {
             .line("model", quantiles.iter().map(|own| (own.0, own.1)))
             .line("baseline", quantiles.iter().map(|own| (own.0, own.2)));
         let certified = self.model.certificate().and_then(|own| own.coverage).zip(self.tolerance());
-        let plot = certified.into_iter().fold(plot, |plot, point| plot.dots("certificate", [point]));
+        let plot = certified.into_iter().fold(plot, |plot, point| plot.rings("certificate", [point]));
         let caption = format!("The error that each share of {} stays within.", self.some_rows(self.found.sampled));
         Some(Figure::new("Error quantiles", plot).caption(caption))
     }
@@ -127,7 +127,7 @@ impl Fitted<'_> {
     }
 
     fn mistakes(&self) -> Option<Figure> {
-        let shape = self.summary.model.image.filter(|_| !self.found.mistakes.is_empty())?;
+        let shape = self.found.image.filter(|_| !self.found.mistakes.is_empty())?;
         let is_number = self.summary.task == Task::Regression;
         let spell = |own: f64| if is_number { near(self.value(own), 3) } else { self.class(own as usize).into() };
         let add = |gallery: Gallery, own: &Mistake| {
