@@ -91,7 +91,7 @@ mod tests {
         let groups = Evidence::groups(&Vec::from_iter((0..200).map(|row| row / 5)), Seed::default());
         for (evidence, copies) in [(Evidence::Rows, 1), (groups, 5)] {
             let (certifier, mut failures) = (Certifier::new(Claim::Error, &evidence).delta(Delta::new(0.1)?), 0);
-            for seed in (0..150).map(Seed::from) {
+            for seed in (0..1500).map(Seed::from) {
                 let mut rng = seed.rng();
                 let mut losses: Vec<f64> =
                     (0..200 / copies).flat_map(|_| vec![f64::from(rng.uniform() < 0.3); copies]).collect();
@@ -100,7 +100,7 @@ mod tests {
                 assert_eq!(readings.last().map(|last| last.units), Some(100.min(200 / copies)));
                 failures += usize::from(readings.iter().any(|own| own.bound < 0.3));
             }
-            assert!(failures <= 15, "{failures} of 150 fail");
+            assert!(failures <= 150, "{failures} of 1,500 fail");
         }
         Ok(())
     }
