@@ -77,7 +77,7 @@ impl Page {
         self.with(Block::Paragraph(text::clean(words, text::PROSE)))
     }
 
-    /// Adds lines of plain text under a short label.
+    /// Adds lines of plain text under a short label. An empty label continues the entry before.
     #[must_use]
     pub fn entry(self, label: impl Into<String>, lines: impl IntoIterator<Item = impl Into<String>>) -> Self {
         let lines = lines.into_iter().map(|line| text::clean(line, text::PROSE)).collect();

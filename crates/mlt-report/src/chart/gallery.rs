@@ -7,13 +7,13 @@ use mlt_core::Shape;
 use crate::draw::{self, Drawing, FONT, LEADING, WIDTH, px};
 use crate::text;
 
-const MOST_IMAGES: usize = 30;
+const MOST_IMAGES: usize = 40;
 /// The longest side of a stored image, in pixels.
 const SIDE: usize = 48;
 /// The colours of the most negative and the most positive value of a signed image.
 const POLES: [[f64; 3]; 2] = [[0.0, 114.0, 178.0], [213.0, 94.0, 0.0]];
 
-/// Images of one shape, of which the first 30 are drawn.
+/// Images of one shape, of which the first 40 are drawn.
 ///
 /// Three channels are red, green and blue; any other number is averaged to grey. The least value in the gallery is
 /// black and the greatest white. Large images are shrunk by averaging.

@@ -5,10 +5,10 @@ use maud::html;
 use crate::draw::{self, Drawing, FONT, LEADING, WIDTH, px};
 use crate::text;
 
-const MOST_LINES: usize = 14;
+const MOST_LINES: usize = 20;
 const LONGEST_LABEL: f64 = 90.0;
 
-/// A table of counts, shaded by size. Of many rows or columns, the 14 with the largest totals are drawn.
+/// A table of counts, shaded by size. Of many rows or columns, the 20 with the largest totals are drawn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Grid {
     names: [String; 2],

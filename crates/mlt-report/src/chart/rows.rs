@@ -5,13 +5,13 @@ use maud::{Markup, html};
 use crate::draw::{self, Drawing, LEADING, Pen, RIGHT, Scale, WIDTH, px};
 use crate::{Axis, text};
 
-const MOST_ROWS: usize = 30;
+const MOST_ROWS: usize = 40;
 const MOST_MARKS: usize = 8;
 /// The widest labels that stand beside their rows. Wider ones stand above.
-const BESIDE: f64 = 125.0;
+const BESIDE: f64 = 140.0;
 const ROW: f64 = 19.0;
 
-/// Horizontal bars from 0, in the order given. The first 30 are drawn.
+/// Horizontal bars from 0, in the order given. The first 40 are drawn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Bars {
     axis: Axis,
@@ -54,7 +54,7 @@ impl Bars {
     }
 }
 
-/// Intervals side by side, each with an estimate, in the order given. The first 30 are drawn.
+/// Intervals side by side, each with an estimate, in the order given. The first 40 are drawn.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Intervals {
     axis: Axis,
@@ -129,14 +129,14 @@ impl<'a> Layout<'a> {
     fn new(labels: &'a [[String; 2]]) -> Self {
         let [names, values] = [0, 1].map(|side| draw::widest(labels.iter().map(|pair| &pair[side])).min(WIDTH / 2.0));
         // Many rows stay compact, at the price of shortened names.
-        let above = names > BESIDE && labels.len() <= 12;
-        let left = if above { 4.0 } else { names.min(BESIDE + 25.0) + 8.0 };
+        let above = names > BESIDE && labels.len() <= 24;
+        let left = if above { 4.0 } else { names.min(BESIDE) + 8.0 };
         Self { labels, above, ends: (left, RIGHT.min(WIDTH - values.min(80.0) - 8.0)) }
     }
 
     fn middle(&self, row: usize) -> f64 {
         let pitch = if self.above {
-            ROW + LEADING + 2.0
+            ROW + LEADING - 2.0
         } else if self.labels.len() <= 6 {
             ROW + 6.0
         } else {
@@ -163,7 +163,8 @@ impl<'a> Layout<'a> {
             @for (row, [name, value]) in self.labels.iter().enumerate() {
                 @let y = self.middle(row);
                 @if self.above {
-                    (draw::label(name, (left + 3.0, y - LEADING), WIDTH - left - 3.0, "start halo"))
+                    (draw::rule((left, y + ROW / 2.0), (WIDTH, y + ROW / 2.0), "grid"))
+                    (draw::label(name, (left + 3.0, y - LEADING + 1.0), WIDTH - left - 3.0, "start halo"))
                 } @else {
                     (draw::label(name, (left - 7.0, y), left - 8.0, "end"))
                 }

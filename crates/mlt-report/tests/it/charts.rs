@@ -86,8 +86,8 @@ fn a_large_grid_keeps_its_largest_classes_on_the_diagonal() {
     let counts = (0..2500).map(|at| if at / 50 == at % 50 { f64::from(at / 50) } else { 0.0 });
     let file = svg(Grid::new("truth", "guess", labels(), labels(), counts));
     let cells = each(&file, "title", |title| title.text().filter(|text| !text.ends_with(": 0")).map(String::from));
-    assert_eq!(cells[1..], (36..50).map(|class| format!("c{class} → c{class}: {class}")).collect::<Vec<_>>());
-    assert!(texts(&file).concat().contains("Showing 14 of 50 rows"));
+    assert_eq!(cells[1..], (30..50).map(|class| format!("c{class} → c{class}: {class}")).collect::<Vec<_>>());
+    assert!(texts(&file).concat().contains("Showing 20 of 50 rows"));
 }
 
 fn decoded(gallery: Gallery) -> (u32, Vec<u8>) {
