@@ -9,7 +9,7 @@ use crate::support::*;
 #[test]
 fn the_json_of_a_fit_has_the_documented_fields() {
     let folder = Folder::new();
-    let fit = folder.fit("penguins.csv --target species");
+    let fit = folder.fit(&format!("penguins.csv --target species {LINEAR}"));
     assert_eq!(fit["rows"], json!({"read": 344, "skipped": 0, "train": 275, "holdout": 69}));
     for (field, expected) in [
         ("/task", json!("classification")),
@@ -28,7 +28,7 @@ fn the_json_of_a_fit_has_the_documented_fields() {
     let [read, fitting, score, total] = ["read", "fit", "score", "total"].map(|stage| number(&fit["seconds"][stage]));
     assert!(read.min(fitting).min(score) >= 0.0 && read + fitting + score <= total);
 
-    let fit = folder.fit("penguins.csv --target body_mass_g");
+    let fit = folder.fit(&format!("penguins.csv --target body_mass_g {LINEAR}"));
     assert_eq!((&fit["task"], &fit["model"]["kind"]), (&json!("regression"), &json!("linear")));
     assert!(number(&fit["holdout"]["rmse"]) < number(&fit["holdout"]["baseline"]) / 2.0);
 }
@@ -150,8 +150,8 @@ fn wide_arrays_give_the_same_bytes_on_any_number_of_threads() {
     let signal = |row| noise(row, 0) + noise(row, 1) + noise(row, 400);
     folder.write("x.npy", npy(5000, Some(400), noise)).write("numbers.npy", npy(5000, None, |row, _| signal(row)));
     folder.write("classes.npy", npy(5000, None, |row, _| signal(row).signum()));
-    assert_repeatable(&folder, "x.npy", "--labels numbers.npy");
-    assert_repeatable(&folder, "x.npy", "--labels classes.npy");
+    assert_repeatable(&folder, "x.npy", "--labels numbers.npy --model linear");
+    assert_repeatable(&folder, "x.npy", "--labels classes.npy --model logistic");
 }
 
 #[test]
@@ -164,6 +164,10 @@ fn tables_with_categories_gaps_and_copies_give_the_same_bytes_on_any_number_of_t
         format!("t{town},{gappy},{},{}", (noise(row, 0) + noise(row, 4)).round() + 0.0, noisy_line(row))
     };
     let folder = Folder::with(table("town,gappy,grade,x,y", 30_000, |row| line(row % 29_000)));
-    assert_repeatable(&folder, "t.csv", "--target y");
+    assert_repeatable(&folder, "t.csv", "--target y --model linear");
     assert_repeatable(&folder, "t.csv", "--target grade --lambda 0.001");
+
+    folder.write("t.csv", table("town,gappy,grade,x,y", 1_200, |row| line(row % 1_100)));
+    assert_repeatable(&folder, "t.csv", "--target y --effort 0.1");
+    assert_repeatable(&folder, "t.csv", "--target grade --effort 0.1");
 }

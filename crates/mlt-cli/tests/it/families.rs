@@ -184,7 +184,7 @@ fn inspect_shows_the_words_that_weigh_most() {
         format!("{} you at {row} o'clock", if row.is_multiple_of(2) { "spam\tWIN £5," } else { "ham\tsee" })
     };
     let folder = Folder::with((0..80).map(|row| message(row) + "\n").collect::<String>());
-    assert_eq!(folder.fit("t.csv --target 1")["holdout"]["error"], 0.0);
+    assert_eq!(folder.fit("t.csv --target 1 --model logistic")["holdout"]["error"], 0.0);
     assert_says(folder.run("inspect m.mlt").ok(), &["ham: see (", "win (", "£ ("]);
     assert_eq!(
         folder.pipe("you win\nsee you\n", "predict m.mlt - --no-header --delimiter tab").csv().texts("prediction"),

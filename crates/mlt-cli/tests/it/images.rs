@@ -22,7 +22,7 @@ fn each_route_certifies_the_model_that_predicts_images() {
         assert!(error < upper && upper < 0.25, "{options}: {error} against {upper}");
         let saved = folder.run("inspect m.mlt --json").json();
         assert_eq!((&saved["certificate"], &saved["model"]["image"]), (&fit["certificate"], &json!([SIDE, SIDE, 1])));
-        assert_says(folder.run("inspect m.mlt").ok(), &["on images of 12 x 12"]);
+        assert_says(folder.run("inspect m.mlt").ok(), &["images of 12 x 12"]);
 
         if method != "clopper-pearson" {
             let model = folder.fit(&format!("x.idx --labels y.idx {options}"));

@@ -29,7 +29,7 @@ fn tables_of_classes_fit_as_they_are() {
         ("winequality-white.csv", "--target quality", 4898, 0.51),
     ] {
         let Some(folder) = folder_with(name) else { return };
-        let fit = folder.fit(&format!("t.csv {options}"));
+        let fit = folder.fit(&format!("t.csv {options} {LINEAR}"));
         let [error, baseline] = ["error", "baseline"].map(|field| number(&fit["holdout"][field]));
         assert_eq!(
             (&fit["rows"]["read"], &fit["optimisation"]["status"]),
@@ -73,7 +73,7 @@ fn tables_of_numbers_fit_as_they_are() {
         ("nist/Norris.dat", "--target 1 --skip 60", 36, 0.999),
     ] {
         let Some(folder) = folder_with(name) else { return };
-        let fit = folder.fit(&format!("t.csv {options}"));
+        let fit = folder.fit(&format!("t.csv {options} {LINEAR}"));
         assert_eq!(fit["rows"]["read"], rows, "{name}");
         assert!(
             fit["optimisation"]["status"] != "budget" && number(&fit["holdout"]["r_squared"]) >= limit,
@@ -96,6 +96,22 @@ fn ids_row_numbers_and_constants_are_left_out() {
             assert_eq!(column(&fit, own)["role"], "left out", "{name}: {own}");
         }
     }
+}
+
+#[test]
+fn auto_errs_on_at_most_thirteen_percent_of_adults_test_rows() {
+    let (Some(folder), Some(test)) = (folder_with("adult/adult.data.gz"), folder_with("adult/adult.test.gz")) else {
+        return;
+    };
+    let mut text = String::new();
+    std::io::Read::read_to_string(&mut flate2::read::GzDecoder::new(&test.read("t.csv")[..]), &mut text).unwrap();
+    let rows: String = text.lines().skip(1).map(|line| format!("{}\n", line.trim_end_matches('.'))).collect();
+    let fit = folder.write("test", rows).fit("t.csv --target 15 --test test");
+    assert!(
+        fit["rows"]["holdout"] == 16_281 && number(&fit["holdout"]["error"]) <= 0.13,
+        "{}",
+        fit["holdout"]["error"]
+    );
 }
 
 #[test]

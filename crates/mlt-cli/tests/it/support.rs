@@ -13,6 +13,8 @@ pub const MLT: &str = env!("CARGO_BIN_EXE_mlt");
 pub const PENGUINS: &str = include_str!("../../../../docs/examples/penguins.csv");
 /// Plain least squares on every row.
 pub const LEAST_SQUARES: &str = "--model linear --lambda 0 --holdout 0";
+/// The plain linear model of either task, with λ validated, instead of a race.
+pub const LINEAR: &str = "--l1-ratio 0";
 /// Turns a hang into a failure; no run comes near it.
 const PATIENCE: Duration = Duration::from_secs(300);
 
@@ -70,10 +72,11 @@ impl Folder {
         self.run(&format!("fit {arguments} --json --out m.mlt")).json()
     }
 
-    /// Fits, saves the model as `m.mlt`, and returns the JSON of `inspect`.
+    /// Fits the linear model unless another is named, saves it as `m.mlt`, and returns the JSON of `inspect`.
     #[track_caller]
     pub fn model(&self, arguments: &str) -> Value {
-        self.fit(arguments);
+        let is_named = ["--model", "--bound", "--l1-ratio"].iter().any(|option| arguments.contains(option));
+        self.fit(&format!("{arguments} {}", if is_named { "" } else { LINEAR }));
         self.run("inspect m.mlt --json").json()
     }
 

@@ -159,7 +159,7 @@ pub struct NetworkArgs {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Certificate")]
 pub struct CertificateArgs {
-    /// The theorem; all but held-out count the training rows. pac-bayes takes a network or a linear model of two classes; compression, a classifier other than a network; margin and vc, a linear model of two classes
+    /// The theorem; all but held-out count the training rows. pac-bayes takes a network, a forest or a linear model of two classes; compression, a classifier other than a network; margin and vc, a linear model of two classes
     #[arg(long, default_value = "held-out", ignore_case = true, value_parser = one_of::<Bound>(Bound::NAMES))]
     pub bound: Bound,
 
