@@ -105,10 +105,10 @@ fn fit_classes(truth: &[f64], noise: f64, n: usize, seed: Seed) -> Vec<Fitted> {
     let mut least = vec![[0_u64; 2 * CLASSES + 1]; n + 1];
     for (i, label) in x.iter().map(label).enumerate() {
         let mut before = u64::MAX;
-        for cuts in 0..=2 * CLASSES {
+        least[i + 1] = std::array::from_fn(|cuts| {
             before = before.min(least[i][cuts]);
-            least[i + 1][cuts] = before + u64::from(cuts % 2 != label);
-        }
+            before + u64::from(cuts % 2 != label)
+        });
     }
     let best_within = |i: usize, most: usize| (0..=most).min_by_key(|&cuts| least[i][cuts]).unwrap_or(0);
     let fit = |pieces: usize| {
