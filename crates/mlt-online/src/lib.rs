@@ -1,7 +1,12 @@
 //! Learning from a stream and from rewards, with bounds on regret and on values.
 
+pub mod convex;
 mod error;
+pub mod experts;
+pub mod mdp;
 mod regret;
+mod restore;
+mod tally;
 
 pub use error::{Error, Result};
 pub use regret::Regret;
