@@ -53,7 +53,10 @@ fn labels_may_be_words_with_or_without_a_header_from_a_file_or_a_pipe() {
     for labels in [&words, &words["kind\n".len()..]] {
         let model = folder.write("y.txt", labels).model("x.npy --labels y.txt");
         assert_eq!((&model["classes"], &model["coefficients"]), (&json!(["cat", "dog"]), &expected["coefficients"]));
-        assert_eq!(folder.pipe(labels, "fit x.npy --labels - --json").json()["holdout"], model["holdout"]);
+        assert_eq!(
+            folder.pipe(labels, &format!("fit x.npy --labels - --json {LINEAR}")).json()["holdout"],
+            model["holdout"]
+        );
     }
 }
 

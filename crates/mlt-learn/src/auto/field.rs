@@ -140,10 +140,8 @@ impl Entrant {
     /// Fits one fold. Only boosting looks at the `valid` rows, to know when to stop.
     pub fn try_out(&mut self, train: &Dataset<'_>, valid: &Dataset<'_>, cx: &Context<'_>) -> Result<Estimator> {
         if let Method::Boost(boost, _, rounds) = &mut self.method {
-            let Fit { model, stop } = boost
-                .clone()
-                .trees(MOST_ROUNDS / n_outputs(train.targets()).isqrt())
-                .fit_validated(train, valid, cx)?;
+            let Fit { model, stop } =
+                boost.trees(MOST_ROUNDS / n_outputs(train.targets()).isqrt()).fit_validated(train, valid, cx)?;
             rounds.push(stop.iterations);
             return Ok(Estimator::Trees(model.into()));
         }
@@ -202,7 +200,7 @@ impl Entrant {
             Method::Boost(boost, _, rounds) => {
                 let usual = rounds.iter().sum::<usize>() as f64 / rounds.len() as f64;
                 let rounds = (!rounds.is_empty()).then(|| ((MORE_ROUNDS * usual).ceil() as usize).max(1));
-                boost.clone().trees(rounds).fit(data, cx)?.map(trees)
+                boost.trees(rounds).fit(data, cx)?.map(trees)
             }
         })
     }

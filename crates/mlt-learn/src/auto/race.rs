@@ -25,19 +25,22 @@ const MOST_SCORES: usize = 1 << 19;
 /// An entrant that adds nothing to the best average is dropped once it lags the leader by so many standard errors.
 const HOPELESS: f64 = 2.5;
 
+/// The entrants that have a share in the best model.
+type Chosen = Vec<(Entrant, Voice)>;
+
 struct Runner {
     entrant: Entrant,
     scores: Vec<f64>,
     failure: Option<Error>,
 }
 
-/// Returns the entrants that have a share in the best model, and the leaderboard.
+/// Returns the winners and the leaderboard.
 pub fn run(
     training: &mut dyn Training,
     entrants: Vec<Entrant>,
     effort: f64,
     cx: &Context<'_>,
-) -> Result<(Vec<(Entrant, Voice)>, Vec<Standing>)> {
+) -> Result<(Chosen, Vec<Standing>)> {
     let ((folds, is_sampled), mut answers) =
         training.data(None).map(|data| (folds(&data, effort, cx), Answers::new(data.targets())))?;
     let mut runners =

@@ -17,7 +17,7 @@ const AFTER_CONVOLUTIONS: usize = 128;
 const NARROW: [usize; 2] = [128, 64];
 const WIDE: [usize; 2] = [512, 256];
 /// A row of this many entries gets the wide layers, unless they would have over [`MOST_DEFAULT_WEIGHTS`].
-const WIDE_ROW: usize = 200;
+pub const WIDE_ROW: usize = 200;
 const MOST_DEFAULT_WEIGHTS: usize = 1 << 21;
 const DROPOUT: f64 = 0.2;
 

@@ -4,11 +4,15 @@ use mlt_core::parallel::Blocks;
 use mlt_core::simd::vectorized;
 use mlt_core::{Dataset, Features, Result, Row};
 
+use super::layout::WIDE_ROW;
 use crate::kernel::Columns;
 
 /// No training value ends up further from 0 than this. Dividing by the deviation alone would magnify a column that is
 /// nearly always the same, such as a pixel near the edge. Empirical.
 const FARTHEST: f64 = 10.0;
+/// In a wide row, a column that starts at 0 is not centred if its mean is within so many deviations of that. Its zeros then
+/// stay zeros, which a dense layer skips.
+const NEAR_ZERO: f64 = 2.0;
 
 /// `x ↦ (x − shift) · scale`. There are no scales, or one for each column; shifts are for the leading columns.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -21,8 +25,14 @@ impl Scaling {
     /// Standardises each number.
     pub fn of_columns(data: &Dataset<'_>) -> Result<Self> {
         let (frame, x) = (Columns::measure(data, None, true, true)?.frame, data.features());
-        let (shifts, mut scales) = (frame.shift, frame.scale);
+        let (mut shifts, mut scales) = (frame.shift, frame.scale);
         for (at, (least, most)) in ends_of(x).into_iter().enumerate().filter(|(_, ends)| *ends != NO_ENDS) {
+            if least == 0.0
+                && x.n_columns() >= WIDE_ROW
+                && shifts.get(at).is_some_and(|mean| mean * scales[at] <= NEAR_ZERO)
+            {
+                shifts[at] = 0.0;
+            }
             let shift = shifts.get(at).unwrap_or(&0.0);
             scales[at] = scales[at].min(FARTHEST / (most - shift).abs().max((least - shift).abs()));
         }

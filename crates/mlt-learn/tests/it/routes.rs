@@ -73,7 +73,7 @@ fn each_route_runs_on_a_table_with_gaps_categories_and_a_class_of_one_row() {
     let row = |at: usize| {
         let (x, colour) = ((at * 37 % 401) as f64 / 401.0, ["red", "blue"][at % 2]);
         let class = if at == 7 { "rare" } else { ["low", "high"][usize::from(x > 0.5)] };
-        format!("{},{colour},{},{class}", x, if at % 9 == 0 { String::new() } else { (at % 5).to_string() })
+        format!("{},{colour},{},{class}", x, if at.is_multiple_of(9) { String::new() } else { (at % 5).to_string() })
     };
     for (recipe, seed) in recipes().iter().flat_map(|recipe| [0, 1, 2].map(|seed| (recipe, seed))) {
         let recipe = Recipe { target: predicting("y").target, scale: true, gamma: None, ..recipe.clone() };
