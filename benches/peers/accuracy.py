@@ -28,7 +28,7 @@ import pandas as pd
 from workloads import materialise
 
 FLOOR = 0.002
-LARGE = 10_000  # a table of more rows gets one split, which already tests thousands
+TESTED = 2_500  # splits go on until so many rows are tested; on fewer, one error can double a small score
 
 
 def headless(path: Path, target: int, drop: list[int]) -> Any:
@@ -119,7 +119,7 @@ def compare(name: str, args: argparse.Namespace) -> float:
     if not is_classes:
         table["y"] = (table["y"] - table["y"].mean()) / table["y"].std()
     theirs, ours = [], []
-    for split in range(1 if len(table) > LARGE else args.splits):
+    for split in range(args.splits or -(-TESTED // (len(table) // 4))):
         shuffled = table.iloc[np.random.default_rng([args.seed, split]).permutation(len(table))]
         train, test = shuffled[len(table) // 4 :], shuffled[: len(table) // 4]
         kept = materialise("none", args.seed) / f"accuracy-{name}-{split}.json"
@@ -139,7 +139,7 @@ def main() -> int:
     parser.add_argument("--mlt", type=Path, default=Path("target/release/mlt"))
     parser.add_argument("--data", type=Path, default=os.environ.get("MLT_DATA"), help="default: MLT_DATA")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--splits", type=int, default=5)
+    parser.add_argument("--splits", type=int, help=f"default: enough to test {TESTED} rows of each table")
     args = parser.parse_args()
     if args.data is None:
         parser.error("name the folder of the tables with MLT_DATA or --data")
