@@ -29,6 +29,8 @@ const MANY_ROWS: usize = 4_000;
 /// would cost more than the whole race. On few rows the first three run apart; otherwise a heat on a sample chooses one.
 const MACHINES: [(f64, f64); 6] = [(1.0, 1.0), (0.2, 0.2), (2.0, 0.1), (0.05, 0.1), (6.0, 0.3), (1.0, 0.02)];
 const HEAT_ROWS: usize = 1_500;
+/// On few rows a tuned λ is noisy, so logistic regression also runs at this `nλ`.
+const FIRM: f64 = 2.0;
 /// A γ that suits the features of images.
 const IMAGE_GAMMA: f64 = 1.5;
 /// The relative gap of a machine, and the trees of a small forest once it has won a share.
@@ -77,6 +79,10 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
     match is_classes {
         true => enter(Kind::Logistic, "logistic", Method::Linear(Linear::logistic().standardize(scale))),
         false => enter(Kind::Linear, "linear", Method::Linear(Linear::ridge().standardize(scale))),
+    }
+    if is_classes && !is_text && rows <= HEAT_ROWS {
+        let firm = Linear::logistic().lambda(FIRM / rows as f64).standardize(scale);
+        enter(Kind::Logistic, "logistic, firm penalty", Method::Linear(firm));
     }
     if is_text && is_classes {
         enter(Kind::Svm, "svm", Method::Linear(Linear::svm().standardize(scale)));

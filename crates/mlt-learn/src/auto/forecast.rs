@@ -144,8 +144,11 @@ pub fn weights(all: &[Misses]) -> Vec<f64> {
         let weights = fitted.iter().zip(&even).map(|(fitted, even)| fitted + doubt * (even - fitted));
         shares(weights.map(|weight| if weight < LEAST_SHARE { 0.0 } else { weight }))
     };
-    let better =
-        (0..=4).rev().map(mixed).find(|weights| Misses::average(all, weights).loss() < GAIN * all[first].loss());
+    // On few rows the leader owes its place partly to luck, so the average is given a standard error's grace.
+    let is_better = |average: Misses| {
+        average.loss() < GAIN * all[first].loss() || (rows < ROWS_TO_FIT_WEIGHTS && average.lag(&all[first]) < 1.0)
+    };
+    let better = (0..=4).rev().map(mixed).find(|weights| is_better(Misses::average(all, weights)));
     better.unwrap_or_else(|| (0..all.len()).map(|at| f64::from(at == first)).collect())
 }
 
