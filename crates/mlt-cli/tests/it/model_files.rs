@@ -1,8 +1,8 @@
 //! Saved models open whole, in this release and in every later one; damaged ones do not open.
 //!
-//! The files in `format-1/` were written by the first release, from the penguins. They stand for users' files, so
+//! The files in `format-1/` and `format-2/` were written by releases, from the penguins. They stand for users' files, so
 //! they are never rewritten: a new format gets a folder of its own. Beside each model lies the output of
-//! `inspect --json`, and that of `predict` for `NEW_ROWS`.
+//! `inspect --json`, and that of `predict` for `NEW_ROWS` or `WHOLE_ROWS`.
 
 use std::fs;
 use std::path::Path;
@@ -18,6 +18,13 @@ NA,NA,-1,NA,NA
 Emperor,Ross,44,199,male
 ";
 
+/// The same, with all four measurements.
+const WHOLE_ROWS: &str = "species,island,bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g,sex
+Gentoo,Biscoe,47.5,14.2,215,4900,female
+NA,NA,NA,NA,NA,NA,NA
+Emperor,Ross,44,18,199,3900,male
+";
+
 /// Checks that `found` has everything that `pinned` has. It may have more fields.
 fn assert_holds(found: &Value, pinned: &Value, place: &str) {
     match pinned {
@@ -30,27 +37,39 @@ fn assert_holds(found: &Value, pinned: &Value, place: &str) {
     }
 }
 
-#[test]
-fn models_of_the_first_format_open_whole_and_predict_as_they_did() {
-    let pinned = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/format-1");
-    for name in ["linear", "logistic", "poly", "kernel-svm", "text"] {
-        let read = |extension| fs::read(pinned.join(name).with_extension(extension)).unwrap();
-        let folder = Folder::new();
+/// Checks every model in a folder of pinned ones, which must hold `count`. Another CPU may sum in another order, by
+/// which predictions differ within the `tolerance`.
+fn assert_pinned(folder: &str, count: usize, rows: &str, tolerance: f64) {
+    let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it").join(folder)).unwrap();
+    let models: Vec<_> =
+        files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("mlt".as_ref())).collect();
+    assert_eq!(models.len(), count);
+    for model in models {
+        let (read, folder) = (|extension| fs::read(model.with_extension(extension)).unwrap(), Folder::new());
         let found = folder.write("m.mlt", read("mlt")).run("inspect m.mlt --json").json();
-        assert_holds(&found, &serde_json::from_slice(&read("json")).unwrap(), name);
+        assert_holds(&found, &serde_json::from_slice(&read("json")).unwrap(), &model.display().to_string());
 
-        let (found, expected) = (folder.predict(NEW_ROWS), Csv::parse(str::from_utf8(&read("csv")).unwrap()));
+        let is_classes = found["task"] == "classification";
+        let (found, expected) = (folder.predict(rows), Csv::parse(str::from_utf8(&read("csv")).unwrap()));
         assert_eq!(found.header, expected.header);
         for column in &expected.header {
-            match (name, column.as_str()) {
-                ("logistic" | "kernel-svm" | "text", "prediction") => {
-                    assert_eq!(found.texts(column), expected.texts(column))
-                }
-                // Another CPU may sum in another order.
-                _ => assert_close(&found.numbers(column), &expected.numbers(column), 1e-12),
+            match is_classes && column == "prediction" {
+                true => assert_eq!(found.texts(column), expected.texts(column)),
+                false => assert_close(&found.numbers(column), &expected.numbers(column), tolerance),
             }
         }
     }
+}
+
+#[test]
+fn models_of_the_first_format_open_whole_and_predict_as_they_did() {
+    assert_pinned("format-1", 5, NEW_ROWS, 1e-12);
+}
+
+#[test]
+fn models_of_the_second_format_open_whole_and_predict_as_they_did() {
+    // Networks and image features are computed in `f32`.
+    assert_pinned("format-2", 13, WHOLE_ROWS, 1e-4);
 }
 
 #[test]
