@@ -94,7 +94,7 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
     if grows_trees && (!is_text || (x.indicator_columns().start > 0 && outputs == 1)) {
         let rate = if rows * outputs < MANY_ROWS * 10 { 0.05 } else { 0.1 };
         let least = (rows / 100).clamp(2, 20);
-        let shapes = [(6, least.min(10), 0.5), (31, least, 0.7), (127, 10, 0.6)];
+        let shapes = [(6, least.min(10), 0.5), (31, least.min(5), 0.4), (127, 10, 0.6)];
         for &(leaves, min_leaf, columns) in &shapes[..if rows >= MANY_ROWS && !is_text { 3 } else { 2 }] {
             let boost = Boost::new().leaves(leaves).min_leaf(min_leaf).rate(rate).columns(columns).rows(0.8).l2(1.0);
             enter(Kind::Boost, &format!("boost, {leaves} leaves"), Method::Boost(boost, rate, Vec::new()));

@@ -17,7 +17,7 @@ const LEAST_SHARE: f64 = 0.04;
 const ROWS_TO_FIT_WEIGHTS: f64 = 1_500.0;
 const DOUBT: f64 = 1.25;
 /// A later, and so more complex, model or an average must cut the loss by this factor. Empirical.
-const GAIN: f64 = 0.997;
+const GAIN: f64 = 0.999;
 
 /// What is true of the rows that were validated on so far.
 #[derive(Debug, Default)]
