@@ -17,6 +17,22 @@ const MOST_BYTES: usize = 1_950_000;
 const MOST_ASSUMPTIONS: usize = 50;
 /// Room for the tags around a block.
 const WRAPPING: usize = 40;
+/// The longest word that is kept on one line; it fits a phone's.
+const UNBROKEN: usize = 24;
+
+/// Keeps a browser from breaking a number or a flag at its hyphen. The text that is copied stays the same.
+fn prose(words: &str) -> Markup {
+    let is_fragile = |word: &str| {
+        let is_flag_or_number = word.starts_with('-') || word.contains(|c: char| c.is_ascii_digit());
+        word.contains('-') && is_flag_or_number && word.len() <= UNBROKEN
+    };
+    html! {
+        @for (at, word) in words.split(' ').enumerate() {
+            @if at > 0 { " " }
+            @if is_fragile(word) { span.word { (word) } } @else { (word) }
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq)]
 enum Block {
@@ -32,8 +48,8 @@ impl Block {
     fn markup(&self) -> Markup {
         match self {
             Self::Heading(words) => html! { h2 { (words) } },
-            Self::Paragraph(words) => html! { p { (words) } },
-            Self::Entry(label, lines) => html! { dl { dt { (label) } @for line in lines { dd { (line) } } } },
+            Self::Paragraph(words) => html! { p { (prose(words)) } },
+            Self::Entry(label, lines) => html! { dl { dt { (label) } @for line in lines { dd { (prose(line)) } } } },
             Self::Code(code) => html! { pre { code { (code) } } },
             Self::Table(table) => table.markup(),
             Self::Figure(figure) => figure.markup(),
@@ -149,7 +165,7 @@ impl Page {
                 body {
                     header {
                         h1 { (self.title) }
-                        p.claim { (self.claim) }
+                        p.claim { (prose(&self.claim)) }
                         @if !self.assumptions.is_empty() {
                             h2.assumptions { "Assumptions" }
                             ul { @for one in self.assumptions.iter().take(MOST_ASSUMPTIONS) { li { (one) } } }
@@ -160,7 +176,7 @@ impl Page {
                     }
                     main { (blocks) }
                     @if !self.command.is_empty() {
-                        footer { h2 { "To reproduce this page" } pre { code { (self.command) } } }
+                        footer { h2 { "To reproduce this page" } pre { code { (prose(&self.command)) } } }
                     }
                 }
             }

@@ -25,20 +25,28 @@ pub fn page(
     // Rounding an end could claim more than was proved.
     let end = |x: f64| format!("{x:?}").trim_end_matches(".0").to_owned();
     let on = format!("[{}, {}]", end(domain.low()), end(domain.high()));
-    let claim = match error.proved {
-        true => {
-            format!("Proved: the {kind} error of {what} for {name} is at most {}, everywhere on {on}.", up(error.upper))
+    let (proved, subject, bound, inputs) = match code {
+        Some(code) => {
+            let subject = format!("the code below, which evaluates {what} for {name},");
+            (code.proved, subject, format!("{:e}", code.error), "for every input of its type in")
         }
-        false => {
-            format!("Not proved: as an estimate, the {kind} error of {what} for {name} on {on} is {}.", up(error.upper))
-        }
+        None => (error.proved, format!("{what} for {name}"), up(error.upper), "everywhere on"),
+    };
+    let claim = match proved {
+        true => format!("Proved: the {kind} error of {subject} is at most {bound}, {inputs} {on}."),
+        false => format!("Not proved: as an estimate, the {kind} error of {subject} on {on} is {bound}."),
     };
     let assumptions = [
-        match error.proved {
+        match proved {
             true => "The proof is by interval arithmetic, and involves no chance.",
             false => "The estimate comes from samples, and may miss a narrow feature.",
         },
-        "The stored coefficients are evaluated exactly. Code in floating point adds rounding.",
+        match code {
+            Some(_) => {
+                "The code runs with IEEE 754 rounding to nearest: no fast-math, flush-to-zero or x87 arithmetic."
+            }
+            None => "The stored coefficients are evaluated exactly. Code in floating point adds rounding.",
+        },
         "Nothing is claimed outside the domain.",
     ];
     let Curves { function, approximation, error: errors, alternation, .. } = settings.curves(f, domain, approximant);
@@ -46,11 +54,12 @@ pub fn page(
     let both = Plot::new(x(), Axis::new("value")).line("function f", function).dashed("approximation p", approximation);
     let both = Figure::new("The function", both)
         .caption(format!("f(x) = {name}, and {what}. Where the error is small, one curve hides the other."));
+    let exact = code.map_or("", |_| "This section and its pictures are about exact evaluation, not about the code. ");
     let page = Page::new("Approximation", claim)
         .assumptions(assumptions)
         .figure(both)
         .heading("Error")
-        .paragraph(sentences(settings, error).join(" "))
+        .paragraph(exact.to_owned() + &sentences(settings, error).join(" "))
         .figure(error_curve(x(), settings, error, errors, alternation))
         .figure(by_size(settings, approximant, &settings.ladder(f, domain, approximant)));
     let page = match pieces_table(&approximant.pieces).split_first() {

@@ -3,9 +3,9 @@
 use mlt_lab::{Experiment, Outcome, Parameter, Setup};
 use mlt_report::Page;
 
+use super::plain;
+
 pub fn page(experiment: &Experiment, setup: &Setup, outcome: &Outcome) -> Page {
-    // Backticks mark the names of columns on a terminal.
-    let plain = |text: &String| text.replace('`', "\"");
     let title = format!("Experiment: {}", experiment.name);
     let page = Page::new(title, plain(&outcome.claim)).assumptions(outcome.assumptions.iter().map(plain));
     let page = outcome.figures.iter().cloned().fold(page, Page::figure);

@@ -56,6 +56,11 @@ impl ReportArg {
     }
 }
 
+/// Turns the backticks that mark names on a terminal into quotation marks.
+fn plain(text: impl AsRef<str>) -> String {
+    text.as_ref().replace('`', "\"")
+}
+
 /// Returns the one spelling of a path, even of a file that does not exist yet.
 fn resolve(path: &Path) -> PathBuf {
     let mut path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());

@@ -6,6 +6,7 @@ use mlt_learn::certify::words::{count, percent, whole};
 use mlt_learn::explore::{Map, Method, Overview, Parameters, Spectrum, Structure};
 use mlt_report::{Axis, Bars, Figure, Gallery, Page, Plot};
 
+use super::plain;
 use crate::show::{data, structure as words};
 
 /// Clusters that get a colour of their own on the map.
@@ -54,9 +55,10 @@ pub fn page(structure: &Structure, map: Option<&Map>, source: &str, report: &Rep
     };
     let page = parameters(page, summary, &structure.parameters()).heading("How it was found");
     let search = [format!("{}.", words::model(summary)), format!("Search: {}.", words::search(summary))];
-    let roles = data::roles(summary.shape(), report).into_iter().map(|(role, columns)| vec![role.into(), columns]);
-    let page = page.paragraph(source).table(vec!["role".into(), "columns".into()], roles.collect());
-    search.iter().chain(notices).fold(page, Page::paragraph)
+    let roles =
+        data::roles(summary.shape(), report).into_iter().map(|(role, columns)| vec![role.into(), plain(columns)]);
+    let page = page.paragraph(plain(source)).table(vec!["role".into(), "columns".into()], roles.collect());
+    search.iter().chain(notices).map(plain).fold(page, Page::paragraph)
 }
 
 fn sampled(summary: &Overview, map: &Map) -> String {
@@ -166,7 +168,8 @@ fn parameters(page: Page, summary: &Overview, parameters: &Parameters) -> Page {
                 let image = |gallery: Gallery, (at, own): (usize, &Vec<f64>)| gallery.image(format!("pc{at}"), own);
                 let gallery = (1..=SHOWN).zip(components).fold(Gallery::new(shape).signed(), image);
                 let which = some(summary.k, "first", "component");
-                page.figure(Figure::new("Components", gallery).caption(format!("The weight of each pixel in {which}.")))
+                let caption = format!("The weight of each pixel in {which}: red is positive, blue negative, white 0.");
+                page.figure(Figure::new("Components", gallery).caption(caption))
             }
             None => {
                 let figures = (1..=LOADINGS.0).zip(components).map(|(at, own)| loadings(at, features, own));

@@ -6,6 +6,8 @@ use crate::terminal::printable;
 
 const WIDTH: usize = 100;
 const LABEL: usize = 13;
+/// The characters kept at each end of a long cell.
+const CELL_END: usize = 100;
 
 #[derive(Debug, Default)]
 pub struct Page {
@@ -70,7 +72,17 @@ fn wrap(paragraphs: &[String]) -> Vec<String> {
     paragraphs.iter().flat_map(|text| textwrap::wrap(text, &layout)).map(String::from).collect()
 }
 
+/// Leaves out the middle of a long cell, which would widen every row, and beyond what a format can pad.
+fn shorten(cell: &str) -> String {
+    let letters: Vec<char> = cell.chars().collect();
+    match letters.len() > 2 * CELL_END + 1 {
+        true => letters[..CELL_END].iter().chain(&['…']).chain(&letters[letters.len() - CELL_END..]).collect(),
+        false => cell.into(),
+    }
+}
+
 fn align(rows: &[Vec<String>]) -> Vec<String> {
+    let rows: Vec<Vec<String>> = rows.iter().map(|row| row.iter().map(|cell| shorten(cell)).collect()).collect();
     let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
     let widths: Vec<usize> = (0..).map_while(width).collect();
     let cell = |(column, cell): (usize, &String)| match column {

@@ -1,12 +1,13 @@
 //! `mlt fit --report`.
 
+use crate::reports::without_spans;
 use crate::support::{Folder, assert_says, idx, noise, noisy_line, overlapping, table};
 
 fn page(folder: &Folder, arguments: &str) -> String {
     folder.run(&format!("fit {arguments} --report r.html")).ok();
     let page = String::from_utf8(folder.read("r.html")).unwrap();
     assert!(page.len() < 2_000_000 && !page.contains("NaN"), "{arguments}");
-    page
+    without_spans(&page)
 }
 
 /// Two features, and a class or a number that follows the first.
@@ -73,6 +74,58 @@ fn a_page_without_a_certificate_says_why_and_draws_none() {
         assert_says(&page, &[why, "Predicted against actual", "It is a forecast"]);
         assert!(!page.contains(">certificate<") && !page.contains("this certificate"), "{options}");
     }
+}
+
+#[test]
+fn a_certificate_about_groups_is_not_drawn_among_rows() {
+    let folder = Folder::with(table("g,x,y", 900, |row| format!("{},{}", row / 3, noisy_line(row))));
+    let page = page(&folder, "t.csv --target y --group g --model linear");
+    assert_says(&page, &["The fitted curve", "Error quantiles", "this certificate", "one row from each of the"]);
+    assert!(!page.contains("certified error") && page.matches(">certificate</text>").count() == 1);
+}
+
+#[test]
+fn a_band_on_repeated_rows_says_how_they_count() {
+    let with_copies = |copies: usize| {
+        let folder = Folder::with(table("x,y", 1000 * copies, |row| noisy_line(row / copies)));
+        page(&folder, "t.csv --target y --model linear").matches("share is of distinct rows").count()
+    };
+    assert_eq!([1, 3].map(with_copies), [0, 2]);
+}
+
+#[test]
+fn bars_of_groups_are_named_as_means_over_groups() {
+    let folder = Folder::with(table("g,x,y", 600, |row| format!("{},{}", row / 3, overlapping(row))));
+    let line = "t.csv --target y --group g --model logistic";
+    let mean = format!("mean over the {} held-out groups", folder.fit(line)["certificate"]["n"]);
+    let page = page(&folder, line);
+    assert_says(&page, &[&format!("error rate, {mean}"), &format!("from a {mean}"), "<dt>Theorem</dt>"]);
+    assert!(!page.contains('`'));
+}
+
+#[test]
+fn the_confusion_matrix_owns_up_to_classes_that_training_never_saw() {
+    let folder = Folder::with(table("x,y", 200, overlapping));
+    folder.write(
+        "test.csv",
+        table("x,y", 50, |row| if row < 20 { format!("{row},new") } else { overlapping(row + 200) }),
+    );
+    let page = page(&folder, "t.csv --target y --test test.csv --model logistic");
+    assert_says(&page, &["Not shown, and wrong: 20 rows whose class training never saw."]);
+}
+
+#[test]
+fn a_very_long_class_name_is_shortened_in_tables() {
+    let folder = Folder::with(table("x,y", 30, |row| overlapping(row).replace("yes", &"y".repeat(70_000))));
+    let run = folder.run("fit t.csv --target y --model logistic --holdout 0 --report r.html");
+    assert_says(run.ok(), &["recall", "y…y"]);
+}
+
+#[test]
+fn rounding_does_not_count_as_beating_the_baseline() {
+    let folder = Folder::with(table("x,y", 300, |row| format!("{},2.5", noise(row, 0))));
+    assert!(!page(&folder, "t.csv --target y --model linear").contains("Even the bound"));
+    assert_says(&page(&two_features(false), "t.csv --target y --model linear"), &["Even the bound"]);
 }
 
 #[test]

@@ -8,7 +8,12 @@ fn page(folder: &Folder, line: &str) -> String {
     folder.run(&format!("{line} --report r.html")).ok();
     let html = String::from_utf8(folder.read("r.html")).unwrap();
     assert!(html.len() < 2_000_000 && !html.contains("NaN"), "{line}");
-    html
+    without_spans(&html)
+}
+
+/// Takes out the markup that keeps words unbroken.
+pub fn without_spans(html: &str) -> String {
+    html.replace(r#"<span class="word">"#, "").replace("</span>", "")
 }
 
 fn results(rows: usize) -> Folder {
@@ -54,6 +59,19 @@ fn an_approx_page_has_its_three_pictures_for_every_method() {
         assert_says(&html, &["Proved: ", "function f", "proved band", "Error against", "(estimate)", "exp(x)"]);
         assert_eq!(html.contains("alternation points"), options.starts_with("minimax"), "{options}");
     }
+}
+
+#[test]
+fn an_approx_page_with_code_opens_with_the_bound_of_that_code() {
+    let (folder, line) = (Folder::new(), "approx exp(x) --on 0,1 --degree 8 --emit c --precision f32");
+    let bound = number(&folder.run(&format!("{line} --json")).json()["code_error"]);
+    // Half a unit in the last place of an f32 near e.
+    assert!(bound > 1.1e-7);
+    let html = page(&folder, line);
+    let (opening, rest) = html.split_once("</header>").unwrap();
+    assert_says(opening, &["error of the code below", &format!("is at most {bound:e},")]);
+    assert!(!opening.contains("e-11") && !opening.contains("evaluated exactly"));
+    assert_says(rest, &["not about the code", "e-11"]);
 }
 
 #[test]

@@ -22,6 +22,8 @@ pub struct Confusion {
     pub classes: Vec<usize>,
     /// For each of them as the actual class, how often each was predicted.
     pub counts: Vec<u64>,
+    /// The rows of classes that training never saw. All are wrong, and none is in `counts`.
+    pub unseen: usize,
 }
 
 /// The trade between finding a class and raising false alarms, as the threshold on its score falls.
@@ -59,7 +61,7 @@ impl Confusion {
         for (row, column) in pairs().filter_map(|[actual, predicted]| places[actual].zip(places[predicted])) {
             counts[row * classes.len() + column] += 1;
         }
-        Self { classes, counts }
+        Self { classes, counts, unseen: labels.iter().filter(|&&label| label as usize == count).count() }
     }
 }
 

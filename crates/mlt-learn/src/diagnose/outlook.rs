@@ -21,6 +21,8 @@ pub struct Levels {
     pub estimate: f64,
     /// That of always predicting the training rows' commonest class or their mean.
     pub baseline: f64,
+    /// The number of groups, if the rows have any. A quantile is then taken over one row of each.
+    pub groups: Option<usize>,
 }
 
 /// The held-out bound on the quantity of [`Levels`], against the number of units behind it. It is a forecast.
@@ -50,9 +52,12 @@ impl Question<'_> {
             }
             _ => unreachable!("the baseline comes from targets of the same kind"),
         };
-        let has_groups = matches!(self.evidence, Evidence::Groups { .. });
-        let certifier = Certifier::new(self.claim, if has_groups { self.evidence } else { &Evidence::Rows });
-        Levels { estimate: certifier.estimate(losses), baseline: certifier.estimate(&plain) }
+        let groups = match self.evidence {
+            Evidence::Groups { representatives, .. } => Some(representatives.len()),
+            _ => None,
+        };
+        let certifier = Certifier::new(self.claim, if groups.is_some() { self.evidence } else { &Evidence::Rows });
+        Levels { estimate: certifier.estimate(losses), baseline: certifier.estimate(&plain), groups }
     }
 
     pub fn outlook(&self, certificate: Option<&Certificate>, losses: &[f64]) -> Result<Outlook> {

@@ -35,3 +35,11 @@ fn large_data_are_thinned_rather_than_dropped() {
     assert!(html.len() < 300_000, "{} bytes", html.len());
     assert!(html.contains("sample of the 100,000 points") && html.contains("Showing 200 of 5000 rows"));
 }
+
+#[test]
+fn numbers_and_flags_stay_on_one_line_unless_they_are_long() {
+    let long = "-x".repeat(20);
+    let html = Page::new("Title", "At most 3.5e-11 here").command(format!("mlt  --pred {long}")).html();
+    assert!(html.contains(r#"At most <span class="word">3.5e-11</span> here"#));
+    assert!(html.contains(&format!(r#"mlt  <span class="word">--pred</span> {long}<"#)));
+}

@@ -6,13 +6,17 @@ use mlt_report::{Axis, Bars, Figure, Plot};
 
 use super::Fitted;
 
+/// Errors that differ by less than this share of the target's size may differ by rounding alone. It allows for the plain
+/// sum of millions of rows.
+const ROUNDING: f64 = 1e-10;
+
 impl Fitted<'_> {
-    /// Returns the axis of what a certificate bounds.
-    fn quantity(&self) -> Axis {
+    /// Returns the axis of what a certificate bounds. `over` ends its name.
+    fn quantity(&self, over: &str) -> Axis {
         match (self.summary.task, self.recipe.range) {
-            (Task::Classification, _) => Axis::new("error rate").percent(),
-            (_, Some(_)) => Axis::new(format!("RMSE, in {}", self.units())),
-            _ => Axis::new(format!("90th percentile of the error, in {}", self.units())),
+            (Task::Classification, _) => Axis::new(format!("error rate{over}")).percent(),
+            (_, Some(_)) => Axis::new(format!("RMSE, in {}{over}", self.units())),
+            _ => Axis::new(format!("90th percentile of the error, in {}{over}", self.units())),
         }
     }
 
@@ -23,12 +27,26 @@ impl Fitted<'_> {
 
     pub(super) fn beside_baseline(&self) -> Figure {
         let (levels, certificate) = (self.found.levels, self.model.certificate());
-        let mut bars = Bars::new(self.quantity()).bar("estimate", levels.estimate);
-        let mut caption = format!("Less is better. The estimate and the baseline are measured on the {}.", self.rows());
+        let unlike = "Every group counts the same, so they can differ from the figures for rows below";
+        let (over, measured) = match levels.groups.map(|groups| self.measured(groups, "group")) {
+            None => (String::new(), format!("measured on the {}", self.rows())),
+            Some(groups) if self.summary.task == Task::Regression && self.recipe.range.is_none() => {
+                (format!(", over the {groups}"), format!("measured on one row from each of the {groups}. {unlike}"))
+            }
+            Some(groups) => {
+                (format!(", mean over the {groups}"), format!("each from a mean over the {groups}. {unlike}"))
+            }
+        };
+        let mut bars = Bars::new(self.quantity(&over)).bar("estimate", levels.estimate);
+        let mut caption = format!("Less is better. The estimate and the baseline are {measured}.");
         if let Some(own) = certificate.filter(|own| !own.vacuous) {
             // The bar is labelled with its length, which must not be rounded down.
             bars = bars.bar("certificate", mlt_core::decimal::round_up(own.upper, 3));
+            let size = self.found.pairs.iter().map(|pair| pair.0.abs()).fold(0.0, f64::max);
             caption += match own.upper < levels.baseline {
+                true if levels.baseline - own.upper <= ROUNDING * size => {
+                    " The bound and the baseline are so close that rounding may be all that parts them."
+                }
                 true => " Even the bound is below the baseline's estimate.",
                 false => " The bound does not show that the model beats the baseline.",
             };
@@ -42,7 +60,7 @@ impl Fitted<'_> {
         outlook.points.iter().any(|point| point.1.is_finite()).then_some(())?;
         let extended = self.model.certificate().filter(|_| outlook.extends);
         let units = extended.map_or("fresh labelled rows".into(), |own| format!("held-out {}s", own.basis.noun()));
-        let mut plot = Plot::new(Axis::new(units).log(), self.quantity())
+        let mut plot = Plot::new(Axis::new(units).log(), self.quantity(""))
             .dashed("forecast bound", outlook.points.iter().map(|&(n, bound)| (n as f64, bound)))
             .level("estimate", self.found.levels.estimate);
         plot = match (self.bound(), extended) {

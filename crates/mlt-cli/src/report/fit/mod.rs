@@ -9,6 +9,7 @@ use mlt_learn::diagnose::Diagnostics;
 use mlt_learn::{Model, Recipe, Report, Summary};
 use mlt_report::{Axis, Page};
 
+use super::plain;
 use crate::show::{self, Block};
 
 /// A fit, with the names that its pictures share.
@@ -42,7 +43,7 @@ pub fn page(model: &Model, recipe: &Recipe, report: &Report, sources: &[String],
     page = fitted.outlook().into_iter().fold(page.figure(fitted.beside_baseline()), Page::figure);
     page = said(page, |text| {
         if let Some(own) = certificate {
-            text.entry("", &show::certificate::sentences(own, summary.log_target)[1..]);
+            text.entry("Theorem", &show::certificate::sentences(own, summary.log_target)[1..]);
         }
         show::model::measured(text, summary);
         certificate.inspect(|own| show::certificate::classes(text, own));
@@ -62,7 +63,7 @@ fn said(page: Page, say: impl FnOnce(&mut show::Page)) -> Page {
     let mut text = show::Page::default();
     say(&mut text);
     text.into_blocks().into_iter().fold(page, |page, block| match block {
-        Block::Entry(label, paragraphs) => page.entry(label, paragraphs),
+        Block::Entry(label, paragraphs) => page.entry(label, paragraphs.iter().map(plain)),
         Block::Table(_, mut rows) => page.table(rows.remove(0), rows),
         Block::Gap => page,
     })
@@ -71,7 +72,12 @@ fn said(page: Page, say: impl FnOnce(&mut show::Page)) -> Page {
 impl Fitted<'_> {
     /// Names the rows that were measured.
     fn rows(&self) -> String {
-        count(self.found.rows, if self.summary.holdout.is_some() { "held-out row" } else { "training row" })
+        self.measured(self.found.rows, "row")
+    }
+
+    /// Names `n` measured rows or groups.
+    fn measured(&self, n: usize, noun: &str) -> String {
+        count(n, &format!("{} {noun}", if self.summary.holdout.is_some() { "held-out" } else { "training" }))
     }
 
     /// Names `some` rows that were drawn from those.

@@ -1,8 +1,8 @@
 //! Pictures of the predictions, and of where they go wrong.
 
 use mlt_learn::Task;
-use mlt_learn::certify::Quantity;
 use mlt_learn::certify::words::{count, near, whole};
+use mlt_learn::certify::{Basis, Quantity};
 use mlt_learn::diagnose::Mistake;
 use mlt_report::{Axis, Figure, Gallery, Grid, Plot};
 
@@ -25,6 +25,10 @@ impl Fitted<'_> {
         let confusion = self.found.confusion.as_ref()?;
         let names: Vec<String> = confusion.classes.iter().map(|&class| self.class(class).into()).collect();
         let mut caption = format!("Counts among the {}. Those on the diagonal are right.", self.rows());
+        if confusion.unseen > 0 {
+            let unseen = count(confusion.unseen, "row");
+            caption += &format!(" Not shown, and wrong: {unseen} whose class training never saw.");
+        }
         if names.len() < self.model.classes().len() {
             let all = count(self.model.classes().len(), "class");
             caption += &format!(" Of the {all}, these {} have a part in the most mistakes.", names.len());
@@ -83,9 +87,18 @@ impl Fitted<'_> {
         Some(Figure::new("Predicted against actual", plot).caption(caption))
     }
 
-    /// Returns the certified bound on most absolute errors, if there is one.
+    /// Returns the certified bound on the absolute errors of most rows. One about groups says nothing of a share of rows.
     fn tolerance(&self) -> Option<f64> {
-        self.bound().filter(|_| self.model.certificate().is_some_and(|own| own.quantity == Quantity::AbsoluteError))
+        let own = self.model.certificate()?;
+        self.bound().filter(|_| own.quantity == Quantity::AbsoluteError && own.basis != Basis::Groups)
+    }
+
+    /// Returns what must be added to any words on the tolerance's share of rows.
+    fn repeats(&self) -> &'static str {
+        match self.model.certificate().is_some_and(|own| own.basis == Basis::DistinctRows || !own.parts.is_empty()) {
+            true => " If repeated rows are copies, the certified share is of distinct rows, each counted once.",
+            false => "",
+        }
     }
 
     fn quantiles(&self) -> Option<Figure> {
@@ -95,7 +108,8 @@ impl Fitted<'_> {
             .line("baseline", quantiles.iter().map(|own| (own.0, own.2)));
         let certified = self.model.certificate().and_then(|own| own.coverage).zip(self.tolerance());
         let plot = certified.into_iter().fold(plot, |plot, point| plot.rings("certificate", [point]));
-        let caption = format!("The error that each share of {} stays within.", self.some_rows(self.found.sampled));
+        let mut caption = format!("The error that each share of {} stays within.", self.some_rows(self.found.sampled));
+        caption.extend(certified.map(|_| self.repeats()));
         Some(Figure::new("Error quantiles", plot).caption(caption))
     }
 
@@ -121,6 +135,7 @@ impl Fitted<'_> {
                 let span = |&(x, y): &(f64, f64)| (undo(x, curve.log), self.value(y - error), self.value(y + error));
                 plot = plot.band("certified error", line.iter().map(span));
                 caption += " The band holds its share of new rows overall, not at each place.";
+                caption += self.repeats();
             }
         }
         Some(Figure::new("The fitted curve", plot).caption(caption))
