@@ -1,15 +1,10 @@
 //! The values of one policy, which solve the sparse linear system `V = r + γPV`, by iteration.
 //!
-//! Where the chain mixes fast, plain steps shrink the span of the residual fast, and the span is all that the enclosure
-//! needs. Elsewhere BiCGSTAB (van der Vorst, 1992) accelerates Gauss–Seidel sweeps in alternating order.
+//! BiCGSTAB (van der Vorst, 1992) accelerates Gauss–Seidel sweeps in alternating order. The sweeps deal with drift, and
+//! the acceleration with diffusion and with traps.
 
-use super::bellman::{Bellman, NO_PAIR, blocks, largest, step_all};
+use super::bellman::{Bellman, NO_PAIR, largest, newest_dot, sweep_blocks, there_and_back};
 use super::table::Rows;
-
-/// Plain steps are given up when one leaves more than this share of the span. Empirical.
-const SLOW_MIXING: f64 = 0.85;
-/// The steps in which the span may shrink slowly, as it does while rows still have few descendants. Empirical.
-const STEPS_OF_GRACE: usize = 6;
 
 /// The system `V = rewards + rows · V` of a policy, packed so that a sweep reads it in order.
 #[derive(Default)]
@@ -24,8 +19,8 @@ pub(super) struct Chain {
 }
 
 impl Chain {
-    /// Packs a policy. With `solve_loops`, each equation is solved for its own state, which changes no solution.
-    pub fn pack(&mut self, bellman: Bellman<'_>, policy: &[u32], solve_loops: bool) {
+    /// Packs a policy. Each equation is solved for its own state, which changes no solution.
+    pub fn pack(&mut self, bellman: Bellman<'_>, policy: &[u32]) {
         let Bellman { mdp, rewards, discount } = bellman;
         self.rows.reset();
         self.rewards.clear();
@@ -35,7 +30,7 @@ impl Chain {
             if pair != NO_PAIR {
                 let (pair, mut scale) = (pair as usize, 1.0);
                 let range = mdp.rows.range(pair);
-                if solve_loops && mdp.rows.next[range.clone()].contains(&(state as u32)) {
+                if mdp.rows.next[range.clone()].contains(&(state as u32)) {
                     let others = || mdp.rows.entries(pair).filter(|entry| entry.0 != state);
                     scale = 1.0 / ((1.0 - discount) + discount * others().map(|entry| entry.1).sum::<f64>());
                     others().for_each(|(next, probability)| self.rows.push(next, scale * discount * probability));
@@ -56,39 +51,20 @@ impl Chain {
         self.rows.next.len() + self.rewards.len()
     }
 
-    /// Takes plain steps until the span of a change is at most `target`. Tells whether that went fast enough to finish.
-    pub fn mix(&mut self, values: &mut Vec<f64>, mut span: f64, target: f64) -> bool {
-        let (blocks, size) = (blocks(values.len(), self.size()), self.size());
-        let (rows, rewards, out) = (&self.rows, &self.rewards, &mut self.vectors[0]);
-        out.resize(values.len(), 0.0);
-        let mut steps = 0;
-        while span > target {
-            let before = span;
-            span = step_all(blocks, values, out, |state| rewards[state] + rows.dot(state, values)).width();
-            std::mem::swap(values, out);
-            (steps, self.work) = (steps + 1, self.work + size);
-            if span > SLOW_MIXING * before && steps >= STEPS_OF_GRACE {
-                return span <= target;
-            }
-        }
-        true
-    }
-
     /// Tries to shrink the residual to a `share` of itself, or to `target`, in `steps`, and tells whether it did.
     pub fn accelerate(&mut self, values: &mut [f64], share: f64, target: f64, steps: usize) -> bool {
         let (rows, size) = (&self.rows, self.size());
         self.vectors.iter_mut().for_each(|vector| vector.resize(values.len(), 0.0));
         let [residual, shadow, direction, image, turned, correction] = &mut self.vectors;
         // The system is `(I − G)·correction = residual`, where `G` is a sweep there and back without rewards.
-        let apply = |vector: &[f64], out: &mut [f64]| {
-            out.copy_from_slice(vector);
-            there_and_back(rows, out, |_| 0.0);
-            out.iter_mut().zip(vector).for_each(|(out, own)| *out = own - *out);
+        let apply = |vector: &[f64], out: &mut [f64]| sweep(rows, vector, out, |_| 0.0, |old, new| old - new);
+        let advance = |values: &mut [f64], old: &mut [f64]| {
+            old.copy_from_slice(values);
+            sweep(rows, old, values, |state| self.rewards[state], |_, new| new);
         };
-        residual.copy_from_slice(values);
-        there_and_back(rows, values, |state| self.rewards[state]);
+        advance(values, residual);
         self.work += 2 * size;
-        residual.iter_mut().zip(&*values).for_each(|(residual, value)| *residual = value - *residual);
+        add(residual, -1.0, values, 1.0);
         let scale = largest(residual);
         if scale <= target {
             return true;
@@ -135,17 +111,26 @@ impl Chain {
             return left <= goal;
         }
         // Plain sweeps always converge.
-        (0..steps).for_each(|_| there_and_back(rows, values, |state| self.rewards[state]));
+        (0..steps).for_each(|_| advance(values, residual));
         self.work += 2 * steps * size;
         false
     }
 }
 
-fn there_and_back(rows: &Rows, values: &mut [f64], reward: impl Fn(usize) -> f64) {
-    let states = 0..values.len();
-    let mut update = |state| values[state] = reward(state) + rows.dot(state, values);
-    states.clone().for_each(&mut update);
-    states.rev().for_each(update);
+/// Sweeps from the `old` values, and writes `finish` of each old and new value.
+fn sweep(
+    rows: &Rows,
+    old: &[f64],
+    out: &mut [f64],
+    reward: impl Fn(usize) -> f64 + Sync,
+    finish: impl Fn(f64, f64) -> f64 + Sync,
+) {
+    sweep_blocks(old.len()).for_each_mut(out, 1, |states, own| {
+        let first = states.start;
+        own.copy_from_slice(&old[states.clone()]);
+        there_and_back(own.len(), |at| own[at] = reward(first + at) + newest_dot(rows, first + at, first, own, old));
+        own.iter_mut().zip(&old[states]).for_each(|(new, &old)| *new = finish(old, *new));
+    });
 }
 
 /// Sets `out` to `keep·out + weight·other`.

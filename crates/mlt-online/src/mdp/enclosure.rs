@@ -12,7 +12,7 @@
 
 use mlt_core::{Result, check};
 
-use super::bellman::{Bellman, Span, blocks, largest};
+use super::bellman::{Bellman, Span, blocks, for_both, largest};
 use super::table::Mdp;
 
 /// The most that a value may be, so that no sum of a few overflows.
@@ -64,7 +64,7 @@ impl<'a> Remainder<'a> {
         let limit = LARGEST_VALUE * (1.0 - discount);
         let (mut rewards, mut errors) = (vec![0.0; mdp.actions.len()], vec![0.0; mdp.actions.len()]);
         let blocks = blocks(rewards.len(), mdp.n_transitions());
-        let most = for_each_pair(blocks.size(), &mut rewards, &mut errors, |first, rewards, errors| {
+        let most = for_both(blocks, &mut rewards, &mut errors, |first, rewards, errors| {
             let mut most = 0.0_f64;
             for (pair, (reward, error)) in (first..).zip(rewards.iter_mut().zip(errors)) {
                 let rows = mdp.rows.range(pair);
@@ -77,6 +77,7 @@ impl<'a> Remainder<'a> {
             }
             most
         });
+        let most = largest(&most);
         check::that(most <= limit, "reward", most, expected)?;
         let found = vec![Span { low: 0.0, high: 0.0 }; mdp.n_states()];
         Ok(Self { mdp, discount, doubt: doubt(discount), rewards, errors, found })
@@ -90,8 +91,8 @@ impl<'a> Remainder<'a> {
     pub fn absorb(&mut self, values: &[f64]) {
         let Self { mdp, discount, doubt, .. } = *self;
         let underflow = f64::MIN_POSITIVE * (1.0 + largest(values));
-        let size = blocks(self.rewards.len(), mdp.n_transitions()).size();
-        for_each_pair(size, &mut self.rewards, &mut self.errors, |first, rewards, errors| {
+        let blocks = blocks(self.rewards.len(), mdp.n_transitions());
+        for_both(blocks, &mut self.rewards, &mut self.errors, |first, rewards, errors| {
             let mut state = mdp.state_of(first);
             for (pair, (reward, error)) in (first..).zip(rewards.iter_mut().zip(errors)) {
                 while mdp.pairs(state).end <= pair {
@@ -107,7 +108,6 @@ impl<'a> Remainder<'a> {
                 *error = (*error + rounding + doubt * own.abs() + underflow) * (1.0 + 4.0 * f64::EPSILON);
                 *reward = *reward + discount * gain - leak;
             }
-            0.0
         });
         for (found, &value) in self.found.iter_mut().zip(values) {
             *found = Span { low: add_down(found.low, value), high: add_up(found.high, value) };
@@ -160,19 +160,4 @@ fn add_up(a: f64, b: f64) -> f64 {
 #[inline]
 fn add_down(a: f64, b: f64) -> f64 {
     -add_up(-a, -b)
-}
-
-/// Runs `run` on blocks of `size` pairs, given the first of each, and returns the largest result.
-fn for_each_pair(
-    size: usize,
-    rewards: &mut [f64],
-    errors: &mut [f64],
-    run: impl Fn(usize, &mut [f64], &mut [f64]) -> f64 + Sync,
-) -> f64 {
-    use rayon::prelude::*;
-    if size >= rewards.len() {
-        return run(0, rewards, errors);
-    }
-    let parts = rewards.par_chunks_mut(size).zip(errors.par_chunks_mut(size)).enumerate();
-    parts.map(|(block, (rewards, errors))| run(block * size, rewards, errors)).reduce(|| 0.0, f64::max)
 }

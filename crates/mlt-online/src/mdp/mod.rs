@@ -21,9 +21,14 @@ mod bellman;
 mod chain;
 mod eliminate;
 mod enclosure;
+mod mixer;
+mod named;
 mod search;
 mod solve;
 mod table;
+#[cfg(test)]
+mod tests;
 
+pub use named::Named;
 pub use solve::{Method, Solution, evaluate, solve, solve_by};
 pub use table::{Mdp, Outcome, Transition};

@@ -7,6 +7,9 @@ use std::ops::Range;
 
 use mlt_core::{Error, Result, check};
 
+/// The most states, and the most rows.
+pub(super) const MOST: usize = u32::MAX as usize - 1;
+
 /// One row of a table: in `state`, `action` leads to `next` with `probability`, and then pays `reward`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Transition {
@@ -93,7 +96,7 @@ pub struct Mdp {
 
 /// Consecutive rows of the input with one state and one action.
 #[derive(Clone, Copy)]
-struct Run {
+pub(super) struct Run {
     state: u32,
     action: u32,
     start: u32,
@@ -101,6 +104,15 @@ struct Run {
 }
 
 impl Run {
+    /// Adds the next `row`, from 0, to `runs`.
+    #[inline]
+    pub fn extend(runs: &mut Vec<Self>, state: u32, action: u32, row: usize) {
+        match runs.last_mut() {
+            Some(run) if run.pair() == (state, action) => run.end += 1,
+            _ => runs.push(Self { state, action, start: row as u32, end: row as u32 + 1 }),
+        }
+    }
+
     fn pair(&self) -> (u32, u32) {
         (self.state, self.action)
     }
@@ -125,7 +137,6 @@ impl Mdp {
     /// finite, or a sum is further than [`SLACK`](Self::SLACK) from 1. Also if there is no state, or if the states or
     /// the rows outnumber a `u32`.
     pub fn new(states: usize, transitions: impl IntoIterator<Item = Transition>) -> Result<Self> {
-        const MOST: usize = u32::MAX as usize - 1;
         check::enough("a decision process", "state", 1, states)?;
         check::within("states", states, MOST)?;
         let transitions = transitions.into_iter();
@@ -135,16 +146,23 @@ impl Mdp {
         let (mut rewards, mut runs) = (Vec::with_capacity(expected), Vec::<Run>::new());
         for (row, transition) in transitions.enumerate() {
             check::within("transitions", row + 1, MOST)?;
-            transition.check(states, row + 1)?;
-            let (Transition { state, action, .. }, start) = (transition, row as u32);
-            match runs.last_mut() {
-                Some(run) if run.pair() == (state, action) => run.end += 1,
-                _ => runs.push(Run { state, action, start, end: start + 1 }),
-            }
+            check_row(&transition, states, row + 1)?;
+            Run::extend(&mut runs, transition.state, transition.action, row);
             next.push(transition.next);
             weights.push(transition.probability);
             rewards.push(transition.reward);
         }
+        Self::from_columns(states, runs, next, weights, rewards)
+    }
+
+    /// Groups rows that are valid one by one.
+    pub(super) fn from_columns(
+        states: usize,
+        mut runs: Vec<Run>,
+        mut next: Vec<u32>,
+        mut weights: Vec<f64>,
+        mut rewards: Vec<f64>,
+    ) -> Result<Self> {
         if !runs.is_sorted_by_key(Run::pair) {
             runs = sorted(&runs, states);
             (next, weights, rewards) = (gather(&runs, next), gather(&runs, weights), gather(&runs, rewards));
@@ -227,20 +245,27 @@ impl Mdp {
     }
 }
 
-impl Transition {
-    #[inline]
-    fn check(&self, states: usize, row: usize) -> Result<()> {
-        let (what, value, expected) = if self.state.max(self.next) as usize >= states {
-            let what = if self.state >= self.next { "state" } else { "next state" };
-            (what, self.state.max(self.next).into(), "below the number of states")
-        } else if !(0.0..=1.0 + Mdp::SLACK).contains(&self.probability) {
-            ("probability", self.probability, "from 0 to 1")
-        } else if !self.reward.is_finite() {
-            ("reward", self.reward, "finite")
-        } else {
-            return Ok(());
-        };
-        Err(Error::Value { what, row, value, expected })
+#[inline]
+fn check_row(
+    &Transition { state, next, probability, reward, .. }: &Transition,
+    states: usize,
+    row: usize,
+) -> Result<()> {
+    if state.max(next) as usize >= states {
+        let what = if state >= next { "state" } else { "next state" };
+        return Err(Error::Value { what, row, value: state.max(next).into(), expected: "below the number of states" });
+    }
+    check_numbers(probability, reward, row)
+}
+
+#[inline]
+pub(super) fn check_numbers(probability: f64, reward: f64, row: usize) -> Result<()> {
+    if !(0.0..=1.0 + Mdp::SLACK).contains(&probability) {
+        Err(Error::Value { what: "probability", row, value: probability, expected: "from 0 to 1" })
+    } else if !reward.is_finite() {
+        Err(Error::Value { what: "reward", row, value: reward, expected: "finite" })
+    } else {
+        Ok(())
     }
 }
 
