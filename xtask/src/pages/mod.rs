@@ -35,6 +35,7 @@ const PAGES: &[(&str, &str)] = &[
     ("cluster", "cluster birds.csv -k 3 --drop species,island,ringed"),
     ("cluster-images", "cluster shapes.csv -k 6 --drop shape --image 12,12"),
     ("cluster-hostile", "cluster hostile.csv -k 4"),
+    ("mdp", "mdp machine.csv --discount 0.95"),
     ("pca", "pca birds.csv -k 2 --drop species,island,ringed"),
     ("pca-images", "pca shapes.csv -k 8 --drop shape --image 12,12"),
 ];

@@ -53,6 +53,11 @@ pub fn write(sh: &Shell) -> Result<()> {
         let [old, new] = [0.25, 0.16].map(|rate| (label + usize::from(luck + 0.1 * noise.normal() < rate)) % 3);
         format!("{label},{old},{new},{:.4}", noise.uniform().powi(3))
     })?;
+    let wear = |age: usize| format!("{age},run,{},1,{}\n{age},mend,0,1,-9\n", age + 1, 12 - age);
+    sh.write_file(
+        "machine.csv",
+        format!("state,action,next,probability,reward\n{}", String::from_iter((0..12).map(wear))),
+    )?;
     let pixels: Vec<String> = (0..SIDE * SIDE).map(|at| format!("p{at}")).collect();
     table("shapes.csv", &format!("shape,{}", pixels.join(",")), 500, shape)?;
     table("hostile.csv", &format!("class,{}", HOSTILE.map(quoted).join(",")), 400, |noise| {

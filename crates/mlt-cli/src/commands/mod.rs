@@ -8,6 +8,7 @@ mod explore;
 mod fit;
 mod inspect;
 mod lab;
+mod mdp;
 mod pca;
 mod plan;
 mod predict;
@@ -32,6 +33,7 @@ pub enum Command {
     Plan(plan::Plan),
     Bound(bound::Bound),
     Approx(approx::Approx),
+    Mdp(Box<mdp::Mdp>),
     Lab(lab::Lab),
 }
 
@@ -47,6 +49,7 @@ impl Command {
             Self::Plan(command) => command.run(),
             Self::Bound(command) => command.run(),
             Self::Approx(command) => command.run(),
+            Self::Mdp(command) => command.run(),
             Self::Lab(command) => command.run(),
         }
     }

@@ -9,6 +9,7 @@ mod network;
 mod page;
 mod race;
 pub mod parameters;
+pub mod policy;
 pub mod sheet;
 pub mod structure;
 pub mod trees;

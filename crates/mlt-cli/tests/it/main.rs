@@ -17,6 +17,7 @@ mod images;
 #[cfg(target_os = "linux")]
 mod interrupts;
 mod lab;
+mod mdp;
 mod model_files;
 mod networks;
 mod plan;
