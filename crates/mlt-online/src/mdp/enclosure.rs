@@ -13,6 +13,7 @@
 use mlt_core::{Result, check};
 
 use super::bellman::{Bellman, Span, blocks, for_both, largest};
+use super::buffer::filled;
 use super::table::Mdp;
 
 /// The most that a value may be, so that no sum of a few overflows.
@@ -62,7 +63,7 @@ impl<'a> Remainder<'a> {
     pub fn new(mdp: &'a Mdp, discount: f64) -> Result<Self> {
         let expected = "small enough for the values to stay below 1e300";
         let limit = LARGEST_VALUE * (1.0 - discount);
-        let (mut rewards, mut errors) = (vec![0.0; mdp.actions.len()], vec![0.0; mdp.actions.len()]);
+        let (mut rewards, mut errors) = (filled(0.0, mdp.actions.len()), filled(0.0, mdp.actions.len()));
         let blocks = blocks(rewards.len(), mdp.n_transitions());
         let most = for_both(blocks, &mut rewards, &mut errors, |first, rewards, errors| {
             let mut most = 0.0_f64;
@@ -79,7 +80,7 @@ impl<'a> Remainder<'a> {
         });
         let most = largest(&most);
         check::that(most <= limit, "reward", most, expected)?;
-        let found = vec![Span { low: 0.0, high: 0.0 }; mdp.n_states()];
+        let found = filled(Span { low: 0.0, high: 0.0 }, mdp.n_states());
         Ok(Self { mdp, discount, doubt: doubt(discount), rewards, errors, found })
     }
 
@@ -116,7 +117,7 @@ impl<'a> Remainder<'a> {
 
     pub fn enclose(&self) -> Enclosure {
         let (mdp, states) = (self.mdp, self.mdp.n_states());
-        let (mut lower, mut upper, mut policy) = (vec![0.0; states], vec![0.0; states], vec![None; states]);
+        let (mut lower, mut upper, mut policy) = (filled(0.0, states), filled(0.0, states), filled(None, states));
         let (mut residuals, mut noise) = (Span::EMPTY, 0.0_f64);
         for state in 0..states {
             let (mut best, mut low, mut high) = (None, f64::NEG_INFINITY, f64::NEG_INFINITY);

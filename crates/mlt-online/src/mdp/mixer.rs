@@ -8,7 +8,10 @@
 
 use std::array::from_fn;
 
+use rayon::prelude::*;
+
 use super::bellman::{Bellman, NO_PAIR, Span, blocks, for_both};
+use super::buffer::filled;
 
 const LANES: usize = 8;
 /// The least share of the span that one evaluation may aim to leave, given the precision of `f32`.
@@ -49,21 +52,34 @@ impl Mixer {
         // A power of two lets a mask stand in for the check of an index.
         let [term, next_term, sum] =
             [groups.next_power_of_two(), groups.next_power_of_two(), groups].map(|length| vec![[0.0; LANES]; length]);
-        let (slots, packed) = (vec![Slot::default(); starts[groups]], vec![NO_PAIR; groups * LANES]);
+        let (slots, packed) = (filled(Slot::default(), starts[groups]), vec![NO_PAIR; groups * LANES]);
         Self { starts, slots, packed, term, next_term, sum }
     }
 
     /// Packs a policy. The lanes beyond the last state copy it, so that they widen no span.
     pub fn pack(&mut self, Bellman { mdp, discount, .. }: Bellman<'_>, policy: &[u32]) {
-        for (state, packed) in self.packed.iter_mut().enumerate() {
-            let pair = policy[state.min(policy.len() - 1)];
-            if std::mem::replace(packed, pair) != pair {
-                let (group, lane, mut entries) = (state / LANES, state % LANES, mdp.rows.entries(pair as usize));
-                for slot in &mut self.slots[self.starts[group]..self.starts[group + 1]] {
-                    let (next, probability) = entries.next().unwrap_or((0, 0.0));
-                    (slot.next[lane], slot.weights[lane]) = (next as u32, flush((discount * probability) as f32));
+        let (starts, blocks) = (&self.starts, blocks(self.sum.len(), LANES * self.slots.len()));
+        let pack = |first: usize, packed: &mut [u32], slots: &mut [Slot]| {
+            for (state, packed) in (first * LANES..).zip(packed) {
+                let pair = policy[state.min(policy.len() - 1)];
+                if std::mem::replace(packed, pair) != pair {
+                    let (group, lane, mut entries) = (state / LANES, state % LANES, mdp.rows.entries(pair as usize));
+                    for slot in &mut slots[starts[group] - starts[first]..starts[group + 1] - starts[first]] {
+                        let (next, probability) = entries.next().unwrap_or((0, 0.0));
+                        (slot.next[lane], slot.weights[lane]) = (next as u32, flush((discount * probability) as f32));
+                    }
                 }
             }
+        };
+        let (mut rest, mut parts) = (&mut self.slots[..], Vec::new());
+        for (first, packed) in (0..).step_by(blocks.size()).zip(self.packed.chunks_mut(LANES * blocks.size())) {
+            let slots;
+            (slots, rest) = rest.split_at_mut(starts[first + packed.len() / LANES] - starts[first]);
+            parts.push((first, packed, slots));
+        }
+        match &mut parts[..] {
+            [(first, packed, slots)] => pack(*first, packed, slots),
+            parts => parts.par_iter_mut().for_each(|(first, packed, slots)| pack(*first, packed, slots)),
         }
     }
 

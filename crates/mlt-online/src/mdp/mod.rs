@@ -18,6 +18,7 @@
 //! ```
 
 mod bellman;
+mod buffer;
 mod chain;
 mod eliminate;
 mod enclosure;

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashMapExt};
 use mlt_core::table::{Cell, Table, Texts};
 use mlt_core::{Error, Result, Row, check};
 
+use super::buffer::with_room;
 use super::table::{MOST, Mdp, Run, check_numbers};
 
 /// Tables of more rows have their names and their numbers read at the same time. Empirical.
@@ -52,7 +53,7 @@ fn texts<'a>(table: &'a Table<'_>, column: usize) -> &'a Texts {
 /// Returns the names of the states, the runs of rows, and each row's next state.
 fn names(table: &Table<'_>, at: [usize; 5]) -> Result<(Texts, Vec<Run>, Vec<u32>)> {
     let (states, renumbered) = merge(texts(table, at[0]), texts(table, at[2]));
-    let (mut runs, mut ends) = (Vec::with_capacity(table.n_rows()), Vec::with_capacity(table.n_rows()));
+    let (mut runs, mut ends) = (Vec::with_capacity(table.n_rows()), with_room(table.n_rows()));
     for (row, cells) in rows(table).enumerate() {
         let cell = |column: usize| Cell::unpack(cells[at[column]]);
         let (Cell::Text(state), Cell::Text(action), Cell::Text(next)) = (cell(0), cell(1), cell(2)) else {
@@ -66,7 +67,7 @@ fn names(table: &Table<'_>, at: [usize; 5]) -> Result<(Texts, Vec<Run>, Vec<u32>
 
 /// Returns each row's probability and reward. A cell that is no number is packed as NaN, and so refused.
 fn numbers(table: &Table<'_>, at: [usize; 5]) -> Result<(Vec<f64>, Vec<f64>)> {
-    let (mut weights, mut rewards) = (Vec::with_capacity(table.n_rows()), Vec::with_capacity(table.n_rows()));
+    let (mut weights, mut rewards) = (with_room(table.n_rows()), with_room(table.n_rows()));
     for (row, cells) in rows(table).enumerate() {
         check_numbers(cells[at[3]], cells[at[4]], row + 1)?;
         weights.push(cells[at[3]]);

@@ -6,6 +6,7 @@
 use mlt_core::{Context, Status};
 
 use super::bellman::{Bellman, NO_PAIR, Span, largest};
+use super::buffer::filled;
 use super::chain::Chain;
 use super::eliminate::eliminate;
 use super::mixer::Mixer;
@@ -68,7 +69,7 @@ impl Search {
     /// Returns finite values, which have converged if the span of their residual is at `target` or at rounding level.
     pub fn run(&mut self, bellman: Bellman<'_>, target: f64, cx: &Context<'_>) -> (Vec<f64>, Status) {
         let (mdp, states) = (bellman.mdp, bellman.mdp.n_states());
-        let (mut values, mut policy, mut residuals) = (vec![0.0; states], vec![NO_PAIR; states], vec![0.0; states]);
+        let (mut values, mut policy, mut residuals) = (filled(0.0, states), vec![NO_PAIR; states], filled(0.0, states));
         let pass = mdp.n_transitions() + states + OVERHEAD;
         let budget = pass.saturating_mul(MOST_PASSES).max(LEAST_BUDGET);
         let widest = (0..mdp.actions.len()).map(|pair| mdp.rows.range(pair).len()).max().unwrap_or(0);

@@ -2,6 +2,7 @@
 
 use mlt_core::{Context, Result, Status, check};
 
+use super::bellman::blocks;
 use super::enclosure::{Enclosure, Remainder};
 use super::search::Search;
 use super::table::Mdp;
@@ -58,6 +59,12 @@ pub fn solve(mdp: &Mdp, discount: f64, tolerance: f64, cx: &Context<'_>) -> Resu
 pub fn solve_by(method: Method, mdp: &Mdp, discount: f64, tolerance: f64, cx: &Context<'_>) -> Result<Solution> {
     check::that((0.0..1.0).contains(&discount), "discount", discount, "at least 0 and below 1")?;
     check::positive("tolerance", tolerance)?;
+    let run = || refine(method, mdp, discount, tolerance, cx);
+    // Steps are short, so they are handed out from within the pool, whose threads then stay awake.
+    if blocks(mdp.n_states(), mdp.n_transitions()).count() > 1 { rayon::scope(|_| run()) } else { run() }
+}
+
+fn refine(method: Method, mdp: &Mdp, discount: f64, tolerance: f64, cx: &Context<'_>) -> Result<Solution> {
     let (mut remainder, mut search) = (Remainder::new(mdp, discount)?, Search::new(method));
     let (mut target, mut before, mut rounds) = (0.9 * tolerance * (1.0 - discount), f64::INFINITY, 0);
     loop {

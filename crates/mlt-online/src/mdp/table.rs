@@ -7,6 +7,8 @@ use std::ops::Range;
 
 use mlt_core::{Error, Result, check};
 
+use super::buffer::with_room;
+
 /// The most states, and the most rows.
 pub(super) const MOST: usize = u32::MAX as usize - 1;
 
@@ -142,8 +144,8 @@ impl Mdp {
         let transitions = transitions.into_iter();
         let expected = transitions.size_hint().0;
         check::within("transitions", expected, MOST)?;
-        let (mut next, mut weights) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
-        let (mut rewards, mut runs) = (Vec::with_capacity(expected), Vec::<Run>::new());
+        let (mut next, mut weights) = (with_room(expected), with_room(expected));
+        let (mut rewards, mut runs) = (with_room(expected), Vec::<Run>::new());
         for (row, transition) in transitions.enumerate() {
             check::within("transitions", row + 1, MOST)?;
             check_row(&transition, states, row + 1)?;
@@ -168,8 +170,8 @@ impl Mdp {
             (next, weights, rewards) = (gather(&runs, next), gather(&runs, weights), gather(&runs, rewards));
         }
 
-        let (mut starts, mut actions) = (Vec::with_capacity(runs.len() + 1), Vec::with_capacity(runs.len()));
-        let (mut first_pairs, mut end) = (Vec::with_capacity(states + 1), 0);
+        let (mut starts, mut actions) = (with_room(runs.len() + 1), with_room(runs.len()));
+        let (mut first_pairs, mut end) = (with_room(states + 1), 0);
         for pair in runs.chunk_by(|a, b| a.pair() == b.pair()) {
             let start = end;
             end += pair.iter().map(|run| run.rows().len()).sum::<usize>();
@@ -299,7 +301,7 @@ fn sorted(runs: &[Run], states: usize) -> Vec<Run> {
 }
 
 fn gather<T: Copy>(runs: &[Run], column: Vec<T>) -> Vec<T> {
-    let mut gathered = Vec::with_capacity(column.len());
+    let mut gathered = with_room(column.len());
     gathered.extend(runs.iter().flat_map(Run::rows).map(|row| column[row]));
     gathered
 }
