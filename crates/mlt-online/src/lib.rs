@@ -1,6 +1,9 @@
 //! Learning from a stream and from rewards, with bounds on regret and on values.
 
+pub mod automata;
+pub mod bandits;
 pub mod convex;
+mod draw;
 mod error;
 pub mod experts;
 pub mod mdp;
