@@ -36,6 +36,7 @@ const PAGES: &[(&str, &str)] = &[
     ("cluster-images", "cluster shapes.csv -k 6 --drop shape --image 12,12"),
     ("cluster-hostile", "cluster hostile.csv -k 4"),
     ("mdp", "mdp machine.csv --discount 0.95"),
+    ("combine", "combine results.csv --truth label --pred old,new --range 0,2"),
     ("pca", "pca birds.csv -k 2 --drop species,island,ringed"),
     ("pca-images", "pca shapes.csv -k 8 --drop shape --image 12,12"),
 ];

@@ -4,6 +4,7 @@ mod approx;
 mod bound;
 mod certify;
 mod cluster;
+mod combine;
 mod explore;
 mod fit;
 mod inspect;
@@ -33,6 +34,7 @@ pub enum Command {
     Plan(plan::Plan),
     Bound(bound::Bound),
     Approx(approx::Approx),
+    Combine(combine::Combine),
     Mdp(Box<mdp::Mdp>),
     Lab(lab::Lab),
 }
@@ -49,6 +51,7 @@ impl Command {
             Self::Plan(command) => command.run(),
             Self::Bound(command) => command.run(),
             Self::Approx(command) => command.run(),
+            Self::Combine(command) => command.run(),
             Self::Mdp(command) => command.run(),
             Self::Lab(command) => command.run(),
         }

@@ -2,9 +2,11 @@
 
 pub mod approximant;
 pub mod audit;
+pub mod blend;
 pub mod fit;
 mod invocation;
 pub mod lab;
+pub mod policy;
 pub mod structure;
 
 use std::fs;

@@ -2,6 +2,7 @@
 
 pub mod approximant;
 pub mod audit;
+pub mod blend;
 pub mod certificate;
 pub mod data;
 pub mod model;

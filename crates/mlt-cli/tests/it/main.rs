@@ -7,6 +7,7 @@ mod bound;
 mod certificates;
 mod certify;
 mod columns;
+mod combine;
 mod conventions;
 mod coverage;
 mod explore;

@@ -7,6 +7,7 @@ mod conjunctions;
 mod cosine;
 mod curve;
 mod error_decomposition;
+mod experts;
 mod finite_class;
 mod gd_vs_sgd;
 mod leakage;
@@ -44,6 +45,7 @@ pub const EXPERIMENTS: &[Experiment] = &[
     representer::EXPERIMENT,
     conjunctions::EXPERIMENT,
     bounds::EXPERIMENT,
+    experts::EXPERIMENT,
 ];
 
 /// Returns the experiment of that name.

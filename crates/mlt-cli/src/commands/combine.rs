@@ -1,0 +1,163 @@
+//! `mlt combine`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use mlt_core::table::{Cell, Table};
+use mlt_online::experts::Aggregator;
+
+use crate::failure::Failure;
+use crate::input::{self, ReadArgs};
+use crate::report::blend::Trace;
+use crate::report::{self, ReportArg};
+use crate::show::blend::Blended;
+use crate::{interrupt, progress, terminal};
+
+const EXAMPLES: &str = "Examples:
+  mlt combine forecasts.csv --truth demand --pred arima --pred boost --range 0,500
+  mlt combine weather.csv --truth degrees --pred a,b,c --range -30,45 --out blend.csv";
+
+/// Blend several forecasts, nearly as well as the best of them in hindsight
+///
+/// Rows are taken in order, and each blend uses the truths of earlier rows only. A missing forecast is left out of its
+/// row's blend, and charged that blend's loss. A row without a truth gets a blend, but is not scored.
+#[derive(Debug, Args)]
+#[command(after_help = EXAMPLES, allow_negative_numbers = true)]
+pub struct Combine {
+    /// A table or JSON Lines, plain or gzipped; - is standard input
+    file: PathBuf,
+
+    /// The column of true values
+    #[arg(long, value_name = "COL")]
+    truth: String,
+
+    /// A column of forecasts; repeat it, or list several
+    #[arg(long, value_name = "COL", value_delimiter = ',', required = true)]
+    pred: Vec<String>,
+
+    /// The range that holds every truth and forecast; a narrow one learns faster
+    #[arg(long, value_name = "A,B", allow_hyphen_values = true, value_parser = super::range)]
+    range: (f64, f64),
+
+    /// Write each row's blend to this file, as CSV with the column `prediction`; with -, nothing else is printed
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+
+    /// Print one JSON object instead of text
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    report: ReportArg,
+
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl Combine {
+    pub fn run(self) -> Result<(), Failure> {
+        let prints_rows = self.out.as_deref().is_some_and(input::is_stream);
+        if prints_rows && self.json {
+            return Err(Failure::usage("--json and --out - both need standard output; give --out a file"));
+        }
+        let aggregator = Aggregator::new(self.pred.len(), self.range.0..=self.range.1).map_err(Failure::usage)?;
+        self.report.check(&[&self.file], self.out.as_deref().as_slice())?;
+        let (mut blended, mut trace) = (Blended::new(aggregator, self.range), Trace::default());
+        let mut stream = |out: Option<&mut dyn Write>| self.stream(&mut blended, &mut trace, out);
+        match &self.out {
+            None => stream(None)?,
+            Some(_) if prints_rows => stream(Some(&mut io::stdout().lock()))?,
+            Some(path) => {
+                mlt_io::check_output(path, &[&self.file])?;
+                let mut failure = None;
+                let fill = |out: &mut dyn Write| {
+                    failure = stream(Some(out)).err();
+                    if failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
+                };
+                let write = || mlt_io::write_atomically(path, fill);
+                // A pipe may wait for ever, so only between files does Ctrl-C wait for the draft to be removed.
+                let is_prompt = self.file.is_file() && (path.is_file() || !path.exists());
+                let written = if is_prompt { interrupt::shielded(write) } else { write() };
+                failure.map_or(Ok(()), Err)?;
+                written?;
+            }
+        }
+        self.report.write(|| report::blend::page(&blended, trace))?;
+        match (prints_rows, self.json) {
+            (true, _) => Ok(()),
+            (_, true) => Ok(terminal::print_json(&blended.json())?),
+            _ => Ok(terminal::print(&blended.text())?),
+        }
+    }
+
+    fn stream(&self, blended: &mut Blended, trace: &mut Trace, mut out: Option<&mut dyn Write>) -> Result<(), Failure> {
+        let mut options = self.read.options();
+        options.only = self.pred.iter().chain([&self.truth]).cloned().collect();
+        options.expected = options.only.iter().filter(|name| name.parse::<usize>().is_err()).cloned().collect();
+        let (mut text, mut values) = (b"prediction\n".to_vec(), vec![0.0; options.only.len()]);
+        let visit = |batch: &Table<'_>| -> Result<(), Failure> {
+            if interrupt::was_pressed() {
+                return Err(Failure::data("interrupted"));
+            }
+            let columns = self.find(batch, &options.only)?;
+            if blended.rows == 0 {
+                blended.names = columns[..self.pred.len()].iter().map(|&column| name(batch, column)).collect();
+            }
+            let mut buffer = vec![0.0; batch.n_columns()];
+            for row in 0..batch.n_rows() {
+                let cells = batch.packed_row(row, &mut buffer);
+                for (value, &column) in values.iter_mut().zip(&columns) {
+                    *value = cells[column];
+                    if !(self.range.0..=self.range.1).contains(value) {
+                        self.check_missing(batch, row, column)?;
+                    }
+                }
+                let blend = blended.add(&values[..self.pred.len()], values[self.pred.len()]).map_err(Failure::data)?;
+                trace.observe(blended);
+                if out.is_some() {
+                    mlt_io::push_number(&mut text, blend);
+                    text.push(b'\n');
+                }
+            }
+            out.as_mut().map_or(Ok(()), |out| out.write_all(&text))?;
+            text.clear();
+            Ok(())
+        };
+        let source = progress::watch(0, |cx| mlt_io::read_batches(&self.file, &options, cx, visit))?;
+        input::notify(&source.notices);
+        blended.source = format!("{}: {}", input::name(&self.file), source.description);
+        Ok(())
+    }
+
+    /// Finds the columns, which must all differ.
+    fn find(&self, batch: &Table<'_>, names: &[String]) -> Result<Vec<usize>, Failure> {
+        let mut columns = Vec::new();
+        for wanted in names {
+            let column = batch.find(wanted).map_err(|error| Failure::in_file(&self.file, error))?;
+            if columns.contains(&column) {
+                return Err(Failure::usage(format_args!("`{wanted}` is given twice among --truth and --pred")));
+            }
+            columns.push(column);
+        }
+        Ok(columns)
+    }
+
+    /// Passes a cell that is not a number in the range only if it is missing.
+    #[cold]
+    fn check_missing(&self, batch: &Table<'_>, row: usize, column: usize) -> Result<(), Failure> {
+        let fault = match batch.cell(row, column) {
+            Cell::Text(index) => format!("`{}` is not a number", batch.text(column, index)),
+            Cell::Number(value) if !value.is_nan() => {
+                format!("{value:?} is outside --range {},{}", self.range.0, self.range.1)
+            }
+            _ => return Ok(()),
+        };
+        let (file, place, name) = (input::name(&self.file), batch.place(row), name(batch, column));
+        Err(Failure::data(format_args!("{file}: {place}, column `{name}`: {fault}")))
+    }
+}
+
+fn name(batch: &Table<'_>, column: usize) -> String {
+    batch.name(column).map_or_else(|| (column + 1).to_string(), String::from)
+}
