@@ -21,7 +21,7 @@ pub enum Error {
     #[error("every expert has erred by round {round}, but halving needs a perfect one; use Hedge")]
     NoPerfectExpert { round: u64 },
 
-    #[error("the reward of round {round} came before an arm was chosen")]
+    #[error("the reward of round {round} came before an arm or an action was chosen")]
     NoChoice { round: u64 },
 
     #[error("the saved state is damaged: {0}")]

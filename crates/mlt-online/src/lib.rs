@@ -8,6 +8,7 @@ mod error;
 pub mod experts;
 pub mod mdp;
 mod regret;
+pub mod reinforce;
 mod restore;
 mod tally;
 

@@ -68,7 +68,7 @@ impl Strategy for Ucb1 {
 /// The expected regret after `T` rounds is at most `Σ Δ (ln f(T) / kl(μ + a‖μ* − b) + 1/(2a²) + 2/b²)` over the gaps
 /// above 0, for any `a, b > 0` with `a + b < Δ` (Lattimore and Szepesvári, 2020). The proof uses only Chernoff's
 /// bound, so it covers all rewards in `[0, 1]`. The bound reported is the least over a grid of `a` and `b`. Its
-/// constant terms make it looser than UCB1's over short runs, although the regret itself is smaller.
+/// constant terms can make it looser than UCB1's over short runs, although the regret itself is smaller.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct KlUcb;
 
