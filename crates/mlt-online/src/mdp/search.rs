@@ -1,6 +1,6 @@
 //! The search for values whose Bellman residual has a small span: value iteration, or modified policy iteration.
 //!
-//! Policies are evaluated roughly, by the cheapest means that works: plain steps, then accelerated sweeps, then
+//! Policies are evaluated roughly, by the cheapest means that works: plain steps, then accelerated sweeps or
 //! elimination. Invariant: every choice depends on counts of work and never on time, so results repeat.
 
 use mlt_core::{Context, Status};
@@ -134,7 +134,9 @@ impl Search {
             // Sweeps carry good news far and bad news slowly, so they start from below.
             let fall = last.low.min(0.0) / (1.0 - bellman.discount);
             values.iter_mut().zip(policy).filter(|(_, pair)| **pair != NO_PAIR).for_each(|(value, _)| *value += fall);
-            (self.evaluation, self.mixer) = (Evaluation::Sweeps, None);
+            // Where elimination fills in next to nothing, as on a line, it beats the sweeps.
+            (self.evaluation, self.mixer) = (Evaluation::Elimination, None);
+            self.allowance = bellman.mdp.n_transitions() + values.len();
             f64::INFINITY
         })
     }
