@@ -1,6 +1,6 @@
 //! A blend of forecasts, with its regret.
 
-use mlt_learn::certify::words::{above, count, near, percent, whole};
+use mlt_learn::certify::words::{above, count, near, whole};
 use mlt_online::experts::Aggregator;
 use serde_json::{Value, json};
 
@@ -72,7 +72,12 @@ impl Blended {
     pub fn table(&self) -> Vec<Vec<String>> {
         let (losses, weights) = (self.aggregator.losses(), self.aggregator.weights());
         let row = |at: usize| {
-            vec![self.names[at].clone(), near(losses[at], 6), percent(weights[at]), whole(self.missing[at])]
+            vec![
+                self.names[at].clone(),
+                near(losses[at], 6),
+                format!("{:.1}%", 100.0 * weights[at]),
+                whole(self.missing[at]),
+            ]
         };
         let header = ["column", "loss", "weight", "missing"].map(String::from);
         [header.into()].into_iter().chain((0..self.names.len()).map(row)).collect()

@@ -117,8 +117,8 @@ impl State {
                 for (forecasts, sums) in forecasts.iter().zip(&ledger.sums) {
                     least = each(|k| lesser(least[k], forecasts[k]));
                     negated_most = each(|k| lesser(negated_most[k], -forecasts[k]));
-                    // Weights are measured from the best expert that is present, so that they cannot all be 0.
-                    shift = each(|k| lesser(shift[k], if forecasts[k].is_nan() { f64::INFINITY } else { sums[k] }));
+                    // Weights are measured from the best expert that is not NaN, so that they cannot all be 0.
+                    shift = each(|k| lesser(shift[k], sums[k] + 0.0 * forecasts[k]));
                 }
                 let (least, most) = (lanes::fold(least, lesser), -lanes::fold(negated_most, lesser));
                 if least < low || most > high {
@@ -143,14 +143,18 @@ impl State {
         let scale = 1.0 / (self.high - self.low);
         let loss = |forecast: f64| ((forecast - truth) * scale).powi(2);
         let own = loss(blend);
+        let forecasts = &self.forecasts;
+        let has_gap = forecasts.as_flattened()[..self.ledger.experts].iter().fold(false, |any, own| any | own.is_nan());
         vectorized(
             #[inline(always)]
             || {
-                let losses = self.forecasts.iter().map(
-                    #[inline(always)]
-                    |block| each(|k| loss(if block[k].is_nan() { blend } else { block[k] })),
-                );
-                self.ledger.charge(own, losses);
+                if has_gap {
+                    let losses = |block: &Block| each(|k| if block[k].is_nan() { own } else { loss(block[k]) });
+                    self.ledger.charge(own, forecasts.iter().map(losses));
+                } else {
+                    // These totals do not wait for the blend, so the next round can start. Padding loses 2.
+                    self.ledger.charge(own, forecasts.iter().map(|block| each(|k| lesser(2.0, loss(block[k])))));
+                }
             },
         );
         own

@@ -35,8 +35,8 @@ pub fn lesser(kept: f64, other: f64) -> f64 {
 
 #[inline(always)]
 pub fn fold(block: Block, join: impl Fn(f64, f64) -> f64) -> f64 {
-    let half = [0, 1, 2, 3].map(|k| join(block[k], block[k + 4]));
-    join(join(half[0], half[2]), join(half[1], half[3]))
+    let [a, b, c, d, e, f, g, h] = block;
+    join(join(join(a, e), join(c, g)), join(join(b, f), join(d, h)))
 }
 
 #[inline(always)]

@@ -70,7 +70,9 @@ impl Round<'_> {
     pub fn update(self, losses: &[f64]) -> Result<f64> {
         check::length("losses", self.0.stakes().experts, losses.len())?;
         let is_bad = |loss: f64| !(0.0..=1.0).contains(&loss);
-        if let Some(at) = losses.iter().position(|&loss| is_bad(loss)) {
+        // The pass without an early exit vectorises.
+        if losses.iter().fold(false, |any, &loss| any | is_bad(loss)) {
+            let at = losses.iter().take_while(|&&loss| !is_bad(loss)).count();
             let (expert, round, value) = (at + 1, self.0.rounds() + 1, losses[at]);
             return Err(Error::ExpertOutOfRange { what: "loss", expert, round, value, low: 0.0, high: 1.0 });
         }
