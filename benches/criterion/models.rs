@@ -23,7 +23,8 @@ fn model(criterion: &mut Criterion, name: &str, x: &[f64], y: &[f64]) {
         let examples = Examples::from_slices(x, COLUMNS, y).unwrap();
         recipe.fit(examples, &Context::default()).unwrap().certify().unwrap().0
     };
-    let (tuned, fixed) = (Recipe { model: Kind::Logistic, ..Recipe::default() }, Recipe { lambda: Some(1e-3), ..Recipe::default() });
+    let (tuned, fixed) =
+        (Recipe { model: Kind::Logistic, ..Recipe::default() }, Recipe { lambda: Some(1e-3), ..Recipe::default() });
     let (model, table) = (certified(&fixed), Table::array(Features::dense(x, y.len(), COLUMNS).unwrap()));
     let (bytes, mut predictor) = (model.to_bytes().unwrap(), model.row_predictor());
 

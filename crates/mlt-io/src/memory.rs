@@ -3,9 +3,8 @@
 //! Touching fresh memory costs a fault for each page, which is more than parsing the numbers that fill it. Huge pages
 //! take one fault for 512, and make every later pass over the cells faster too.
 
-use std::ops::Range;
-
 use bytemuck::Pod;
+use mlt_core::simd::{Advice, advise};
 
 use crate::Problem;
 
@@ -73,31 +72,6 @@ fn advise_huge_pages<T>(buffer: &Vec<T>) {
         advise(start..start + bytes, Advice::HugePages);
     }
 }
-
-enum Advice {
-    HugePages,
-    Touch,
-}
-
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code, reason = "a system call that the standard library lacks")]
-fn advise(addresses: Range<usize>, advice: Advice) {
-    let advice = match advice {
-        Advice::HugePages => libc::MADV_HUGEPAGE,
-        Advice::Touch => libc::MADV_POPULATE_WRITE,
-    };
-    if !addresses.is_empty() {
-        // SAFETY: `sysconf` has no preconditions. Neither advice changes the content or the protection of any page, so
-        // it is harmless even if the buffer has moved since; addresses that are not mapped are refused.
-        unsafe {
-            let start = addresses.start - addresses.start % libc::sysconf(libc::_SC_PAGESIZE) as usize;
-            libc::madvise(std::ptr::without_provenance_mut(start), addresses.end - start, advice);
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn advise(_: Range<usize>, _: Advice) {}
 
 #[cfg(test)]
 mod tests {

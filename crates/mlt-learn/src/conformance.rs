@@ -47,9 +47,9 @@ impl Suite {
     /// # Panics
     /// With the check that failed.
     pub fn classifier(self, learner: &impl Learner) {
-        [2, 3]
-            .into_iter()
-            .for_each(|classes| Problem { classes: Some(classes), many_rows: self.many_rows, takes_both: false }.check(learner));
+        [2, 3].into_iter().for_each(|classes| {
+            Problem { classes: Some(classes), many_rows: self.many_rows, takes_both: false }.check(learner)
+        });
     }
 
     /// Checks a learner that takes numbers and classes alike.
@@ -161,7 +161,11 @@ impl Problem {
         }
         assert!(fit(&self.data(dense(values)).select(&[])).is_err(), "no rows are fitted");
         let other = Self { classes: if self.classes.is_some() { None } else { Some(2) }, ..self };
-        assert_eq!(fit(&other.data(dense(values))).is_ok(), self.takes_both, "whether the other kind of target is fitted");
+        assert_eq!(
+            fit(&other.data(dense(values))).is_ok(),
+            self.takes_both,
+            "whether the other kind of target is fitted"
+        );
         let narrow = Features::strided(values, ROWS, COLUMNS - 1, COLUMNS).expect("the shape fits");
         assert!(model.scores(&narrow, &mut out).is_err(), "a row of another width is scored");
     }

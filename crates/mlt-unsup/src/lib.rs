@@ -1,8 +1,8 @@
 //! Clustering, principal components and exact nearest neighbours.
 
-mod neighbours;
 mod kmeans;
 mod kmodes;
+mod neighbours;
 mod pca;
 
 pub use kmeans::{Centres, Clusters, KMeans};

@@ -20,7 +20,8 @@ pub fn describe(page: &mut Page, summary: &Summary, network: &NetworkSettings, i
     text += &format!(" ({})", count(optimisation.iterations, "step"));
     text.extend(network.augmented.then_some(" on shifted and turned images"));
     if network.kept_epoch < network.epochs {
-        text += &format!(", and kept the weights of epoch {}, after which validation got worse", whole(network.kept_epoch));
+        text +=
+            &format!(", and kept the weights of epoch {}, after which validation got worse", whole(network.kept_epoch));
     }
     text += ".";
     text.extend(optimisation.objective.map(|loss| format!(" The loss on training rows is about {}.", near(loss, 3))));

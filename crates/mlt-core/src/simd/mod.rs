@@ -1,12 +1,14 @@
 //! Vector kernels. The instruction set (AVX-512, AVX2, NEON or none) is chosen at run time.
 
 mod elementary;
+mod pages;
 mod prefetch;
 #[cfg(test)]
 mod tests;
 mod vector;
 
 pub use elementary::{exp, lane, ln};
+pub use pages::{Advice, advise};
 pub use prefetch::prefetch;
 pub use vector::{axpy, axpy_f32, dot, dot_f32};
 

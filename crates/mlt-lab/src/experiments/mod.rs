@@ -1,5 +1,7 @@
 //! The list of experiments. To add one, write a file that holds a `pub const EXPERIMENT`, and name it here.
 
+mod automata;
+mod bandits;
 mod bias_variance;
 mod bounds;
 mod coin;
@@ -8,6 +10,7 @@ mod cosine;
 mod curve;
 mod error_decomposition;
 mod experts;
+mod exploration;
 mod finite_class;
 mod gd_vs_sgd;
 mod leakage;
@@ -46,6 +49,9 @@ pub const EXPERIMENTS: &[Experiment] = &[
     conjunctions::EXPERIMENT,
     bounds::EXPERIMENT,
     experts::EXPERIMENT,
+    bandits::EXPERIMENT,
+    automata::EXPERIMENT,
+    exploration::EXPERIMENT,
 ];
 
 /// Returns the experiment of that name.

@@ -17,8 +17,8 @@ mod kernel;
 mod pick;
 mod refitting;
 
-use mlt_core::{Fit, Predictor, Result};
 pub use kernel::GrowingKernel;
+use mlt_core::{Fit, Predictor, Result};
 pub use pick::{Picked, pick_to_learn};
 pub use refitting::{Refitted, Refitting};
 

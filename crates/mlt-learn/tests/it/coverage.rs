@@ -51,7 +51,15 @@ fn the_bound_holds_when_lambda_is_tuned() {
     let (low, _) = share_of_failures(300, |seed| {
         let (x, y) = source.sample(150, seed.into());
         let (x, y) = copied(&x, &y, |_| 1);
-        is_false(&source, &saved(&Recipe { model: Kind::Logistic, ..Recipe::default() }, Examples::from_slices(&x, 8, &y).unwrap(), seed), 8)
+        is_false(
+            &source,
+            &saved(
+                &Recipe { model: Kind::Logistic, ..Recipe::default() },
+                Examples::from_slices(&x, 8, &y).unwrap(),
+                seed,
+            ),
+            8,
+        )
     });
     assert!(low <= DELTA, "at least {low} are false");
 }

@@ -17,8 +17,8 @@ mod svm;
 
 use std::ops::ControlFlow;
 
-use mlt_core::{Error, Result, Targets, check};
 pub use growing::{Centre, Distances, Growing};
+use mlt_core::{Error, Result, Targets, check};
 pub use mlt_linalg::Points;
 pub use ridge::{ridge, ridge_path};
 pub use svm::{svm, svm_path};
