@@ -86,16 +86,12 @@ impl Play for State {
         &self.hedge.stakes
     }
 
-    fn stakes_mut(&mut self) -> &mut Stakes {
-        &mut self.hedge.stakes
-    }
-
     fn rounds(&self) -> u64 {
         self.hedge.ledger.rounds
     }
 
-    fn settle(&mut self) -> f64 {
-        let loss = self.hedge.settle();
+    fn settle(&mut self, losses: &[f64]) -> f64 {
+        let loss = self.hedge.settle(losses);
         self.loss += loss;
         if self.rounds() < EAGER_ROUNDS || self.rounds().is_multiple_of(STRETCH) {
             self.gap = self.gap_so_far();

@@ -9,10 +9,11 @@
 use std::ops::RangeInclusive;
 
 use mlt_core::check;
-use mlt_core::simd::{lane, vectorized};
 use serde::{Deserialize, Serialize};
 
-use super::lanes::{self, Block, WIDTH, each, lesser};
+use super::blocks::Blocks;
+use super::elementary::ln_ratio;
+use super::lanes::{self, Block, WIDTH, each, greater, lesser};
 use super::ledger::Ledger;
 use super::ln_count;
 use crate::restore::{Restore, restored};
@@ -49,7 +50,7 @@ struct State {
     ledger: Ledger,
     /// This round's forecasts, with NaN for padding.
     #[serde(skip)]
-    forecasts: Vec<Block>,
+    forecasts: Blocks,
 }
 
 impl Aggregator {
@@ -59,7 +60,7 @@ impl Aggregator {
     /// Unless there are from 1 to a million experts, and the range's width is finite and at least `1e-300`.
     pub fn new(experts: usize, range: RangeInclusive<f64>) -> Result<Self> {
         let (low, high) = range.into_inner();
-        let mut state = State { low, high, ledger: Ledger::new(experts)?, forecasts: Vec::new() };
+        let mut state = State { low, high, ledger: Ledger::new(experts)?, forecasts: Blocks::default() };
         state.restore()?;
         Ok(Self(state))
     }
@@ -73,8 +74,7 @@ impl Aggregator {
         let state = &mut self.0;
         let (low, high) = (state.low, state.high);
         check::length("forecasts", state.ledger.experts, forecasts.len())?;
-        state.forecasts.as_flattened_mut()[..forecasts.len()].copy_from_slice(forecasts);
-        match state.blend() {
+        match state.blend(forecasts) {
             Some(value) => Ok(Blend { state, value }),
             None => {
                 let at = forecasts.iter().take_while(|&&value| !(value < low || value > high)).count();
@@ -94,7 +94,7 @@ impl Aggregator {
     /// Returns each expert's weight. They sum to 1.
     pub fn weights(&self) -> Vec<f64> {
         let ledger = &self.0.ledger;
-        let mut weights = lanes::filled(ledger.experts, 0.0, 0.0);
+        let mut weights = Blocks::filled(ledger.experts, 0.0, 0.0);
         ledger.weigh(RATE, &mut weights);
         weights.as_flattened()[..ledger.experts].to_vec()
     }
@@ -106,48 +106,57 @@ impl Aggregator {
 }
 
 impl State {
-    /// Returns the blend, unless a forecast is out of range.
-    fn blend(&self) -> Option<f64> {
-        let Self { low, high, ref ledger, ref forecasts } = *self;
-        let scale = 1.0 / (high - low);
-        vectorized(
+    /// Keeps the forecasts and returns their blend, unless one is out of range.
+    #[inline]
+    fn blend(&mut self, given: &[f64]) -> Option<f64> {
+        let Self { low, high, ref ledger, ref mut forecasts } = *self;
+        let (scale, middle) = (1.0 / (high - low), low + 0.5 * (high - low));
+        lanes::unrolled(
+            ledger.experts,
             #[inline(always)]
-            || {
-                let [mut least, mut negated_most, mut shift] = [[f64::INFINITY; WIDTH]; 3];
-                for (forecasts, sums) in forecasts.iter().zip(&ledger.sums) {
+            |blocks| {
+                lanes::load(given, f64::NAN, &mut forecasts[..blocks]);
+                let (forecasts, sums, excesses) =
+                    (&forecasts[..blocks], &ledger.sums[..blocks], &ledger.excesses[..blocks]);
+                let ([mut least, mut shift], mut most) = ([[f64::INFINITY; WIDTH]; 2], [f64::NEG_INFINITY; WIDTH]);
+                for (forecasts, sums) in forecasts.iter().zip(sums) {
                     least = each(|k| lesser(least[k], forecasts[k]));
-                    negated_most = each(|k| lesser(negated_most[k], -forecasts[k]));
+                    most = each(|k| greater(most[k], forecasts[k]));
                     // Weights are measured from the best expert that is not NaN, so that they cannot all be 0.
                     shift = each(|k| lesser(shift[k], sums[k] + 0.0 * forecasts[k]));
                 }
-                let (least, most) = (lanes::fold(least, lesser), -lanes::fold(negated_most, lesser));
+                let (least, most) = (lanes::fold(least, lesser), lanes::fold(most, greater));
                 if least < low || most > high {
                     return None;
                 } else if least > most {
-                    return Some(low + 0.5 * (high - low));
+                    return Some(middle);
                 }
-                let (shift, mut if_low, mut if_high) = (lanes::fold(shift, lesser), [0.0; WIDTH], [0.0; WIDTH]);
-                for ((forecasts, sums), excesses) in forecasts.iter().zip(&ledger.sums).zip(&ledger.excesses) {
+                let (shift, mut if_low, mut if_high) =
+                    (lanes::fold(shift, lesser), lanes::EMPTY_SUMS, lanes::EMPTY_SUMS);
+                for ((forecasts, sums), excesses) in forecasts.iter().zip(sums).zip(excesses) {
                     let leads = each(|k| shift - sums[k] + excesses[k]);
                     let at_low = weights_after(leads, each(|k| (forecasts[k] - low) * scale));
                     let at_high = weights_after(leads, each(|k| (forecasts[k] - high) * scale));
                     (if_low, if_high) = (each(|k| if_low[k] + at_low[k]), each(|k| if_high[k] + at_high[k]));
                 }
-                let share = 0.5 + lane::ln(lanes::sum(if_high) / lanes::sum(if_low)) / (2.0 * RATE);
-                Some(lesser(most, -lesser(-least, -(low + share * (high - low)))))
+                let offset = ln_ratio(lanes::sum(if_high), lanes::sum(if_low)) * ((high - low) / (2.0 * RATE));
+                Some(lesser(most, greater(least, middle + offset)))
             },
         )
     }
 
+    #[inline]
     fn learn(&mut self, blend: f64, truth: f64) -> f64 {
         let scale = 1.0 / (self.high - self.low);
         let loss = |forecast: f64| ((forecast - truth) * scale).powi(2);
         let own = loss(blend);
         let forecasts = &self.forecasts;
         let has_gap = forecasts.as_flattened()[..self.ledger.experts].iter().fold(false, |any, own| any | own.is_nan());
-        vectorized(
+        lanes::unrolled(
+            self.ledger.experts,
             #[inline(always)]
-            || {
+            |blocks| {
+                let forecasts = &forecasts[..blocks];
                 if has_gap {
                     let losses = |block: &Block| each(|k| if block[k].is_nan() { own } else { loss(block[k]) });
                     self.ledger.charge(own, forecasts.iter().map(losses));
@@ -172,7 +181,7 @@ impl Restore for State {
         let width = self.high - self.low;
         check::that((1e-300..f64::INFINITY).contains(&width), "range", width, "of a finite width, at least 1e-300")?;
         self.ledger.restore()?;
-        self.forecasts = lanes::filled(self.ledger.experts, f64::NAN, f64::NAN);
+        self.forecasts = Blocks::filled(self.ledger.experts, f64::NAN, f64::NAN);
         Ok(())
     }
 }

@@ -2,9 +2,9 @@
 //!
 //! Expert `i` has a weight in proportion to `exp(−ηLᵢ)`, where `Lᵢ` is its total loss so far.
 
-use mlt_core::simd::vectorized;
 use serde::{Deserialize, Serialize};
 
+use super::lanes;
 use super::ledger::{Ledger, Potential};
 use super::round::{Play, Stakes};
 use super::{Allocator, Round, check_experts, check_rate, ln_count, tuned_rate};
@@ -80,9 +80,10 @@ impl State {
 
     pub fn set_rate(&mut self, rate: f64) {
         self.rate = rate;
-        self.potential = vectorized(
+        self.potential = lanes::unrolled(
+            self.ledger.experts,
             #[inline(always)]
-            || self.ledger.weigh(rate, &mut self.stakes.weights),
+            |blocks| self.ledger.weigh(rate, &mut self.stakes.weights[..blocks]),
         );
     }
 }
@@ -92,21 +93,18 @@ impl Play for State {
         &self.stakes
     }
 
-    fn stakes_mut(&mut self) -> &mut Stakes {
-        &mut self.stakes
-    }
-
     fn rounds(&self) -> u64 {
         self.ledger.rounds
     }
 
-    fn settle(&mut self) -> f64 {
-        vectorized(
+    fn settle(&mut self, losses: &[f64]) -> f64 {
+        lanes::unrolled(
+            self.ledger.experts,
             #[inline(always)]
-            || {
-                let loss = self.stakes.mean_loss();
-                self.ledger.charge(loss, self.stakes.losses.iter().copied());
-                self.potential = self.ledger.weigh(self.rate, &mut self.stakes.weights);
+            |blocks| {
+                let loss = self.stakes.take(losses, blocks);
+                self.ledger.charge(loss, self.stakes.losses[..blocks].iter().copied());
+                self.potential = self.ledger.weigh(self.rate, &mut self.stakes.weights[..blocks]);
                 loss
             },
         )

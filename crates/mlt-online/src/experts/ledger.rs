@@ -4,6 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::blocks::Blocks;
 use super::check_experts;
 use super::lanes::{self, Block, WIDTH, each};
 use crate::restore::{require, require_rounds};
@@ -19,8 +20,8 @@ pub struct Ledger {
     pub rounds: u64,
     pub loss: Tally,
     /// The two halves of each expert's [`Tally`].
-    pub sums: Vec<Block>,
-    pub excesses: Vec<Block>,
+    pub sums: Blocks,
+    pub excesses: Blocks,
 }
 
 /// `Σ exp(−ηLᵢ)`, as `mass · exp(−η · shift)`.
@@ -33,14 +34,15 @@ pub struct Potential {
 impl Ledger {
     pub fn new(experts: usize) -> Result<Self> {
         check_experts(experts)?;
-        let (sums, excesses) = (lanes::filled(experts, 0.0, FAR_BEHIND), lanes::filled(experts, 0.0, 0.0));
+        let (sums, excesses) = (Blocks::filled(experts, 0.0, FAR_BEHIND), Blocks::filled(experts, 0.0, 0.0));
         Ok(Self { experts, rounds: 0, loss: Tally::default(), sums, excesses })
     }
 
     /// Ends a round in which the learner lost `own`. `losses` gives those of each block of experts.
     #[inline(always)]
-    pub fn charge(&mut self, own: f64, losses: impl Iterator<Item = Block>) {
-        for ((sums, excesses), losses) in self.sums.iter_mut().zip(&mut self.excesses).zip(losses) {
+    pub fn charge(&mut self, own: f64, losses: impl ExactSizeIterator<Item = Block>) {
+        let blocks = losses.len();
+        for ((sums, excesses), losses) in self.sums[..blocks].iter_mut().zip(&mut self.excesses[..blocks]).zip(losses) {
             let (mut new_sums, mut new_excesses) = (*sums, *excesses);
             for k in 0..WIDTH {
                 let mut tally = Tally { sum: new_sums[k], excess: new_excesses[k] };
@@ -48,6 +50,7 @@ impl Ledger {
                 (new_sums[k], new_excesses[k]) = (tally.sum, tally.excess);
             }
             (*sums, *excesses) = (new_sums, new_excesses);
+            lanes::keep_apart(blocks);
         }
         self.loss.add(own);
         self.rounds += 1;
@@ -56,8 +59,9 @@ impl Ledger {
     /// Sets `weights` in proportion to `exp(−rate · Lᵢ)`, with sum 1.
     #[inline(always)]
     pub fn weigh(&self, rate: f64, weights: &mut [Block]) -> Potential {
-        let (shift, mut masses) = (lanes::least(&self.sums), [0.0; WIDTH]);
-        for ((weights, sums), excesses) in weights.iter_mut().zip(&self.sums).zip(&self.excesses) {
+        let blocks = weights.len();
+        let (shift, mut masses) = (lanes::least(&self.sums[..blocks]), lanes::EMPTY_SUMS);
+        for ((weights, sums), excesses) in weights.iter_mut().zip(&self.sums[..blocks]).zip(&self.excesses[..blocks]) {
             let block = lanes::exp(each(|k| rate * (shift - sums[k] + excesses[k])));
             (*weights, masses) = (block, each(|k| masses[k] + block[k]));
         }
@@ -65,6 +69,7 @@ impl Ledger {
         let scale = 1.0 / mass;
         for weights in weights {
             *weights = each(|k| weights[k] * scale);
+            lanes::keep_apart(blocks);
         }
         Potential { shift, mass }
     }

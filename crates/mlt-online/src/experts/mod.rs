@@ -26,6 +26,8 @@
 
 mod adahedge;
 mod aggregator;
+mod blocks;
+mod elementary;
 mod halving;
 mod hedge;
 mod lanes;

@@ -2,7 +2,8 @@
 
 use mlt_core::check;
 
-use super::lanes::{self, Block};
+use super::blocks::Blocks;
+use super::lanes;
 use crate::{Error, Regret, Result};
 
 /// A learner that spreads its weight over experts, whose losses lie in `[0, 1]`.
@@ -21,19 +22,21 @@ pub trait Allocator {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Stakes {
     pub experts: usize,
-    pub weights: Vec<Block>,
-    pub losses: Vec<Block>,
+    pub weights: Blocks,
+    pub losses: Blocks,
 }
 
 impl Stakes {
     pub fn even(experts: usize) -> Self {
-        let weights = lanes::filled(experts, 1.0 / experts as f64, 0.0);
-        Self { experts, weights, losses: lanes::filled(experts, 0.0, 0.0) }
+        let weights = Blocks::filled(experts, 1.0 / experts as f64, 0.0);
+        Self { experts, weights, losses: Blocks::filled(experts, 0.0, 0.0) }
     }
 
+    /// Keeps the losses, which fill so many blocks, and returns their weighted mean.
     #[inline(always)]
-    pub fn mean_loss(&self) -> f64 {
-        lanes::dot(&self.weights, &self.losses)
+    pub fn take(&mut self, losses: &[f64], blocks: usize) -> f64 {
+        lanes::load(losses, 0.0, &mut self.losses[..blocks]);
+        lanes::dot(&self.weights[..blocks], &self.losses[..blocks])
     }
 }
 
@@ -41,12 +44,10 @@ impl Stakes {
 pub(super) trait Play: std::fmt::Debug {
     fn stakes(&self) -> &Stakes;
 
-    fn stakes_mut(&mut self) -> &mut Stakes;
-
     fn rounds(&self) -> u64;
 
-    /// Charges the losses in the stakes, sets the next weights, and returns the learner's loss.
-    fn settle(&mut self) -> f64;
+    /// Charges losses that were checked, sets the next weights, and returns the learner's loss.
+    fn settle(&mut self, losses: &[f64]) -> f64;
 }
 
 /// Weights that wait for their losses.
@@ -76,7 +77,6 @@ impl Round<'_> {
             let (expert, round, value) = (at + 1, self.0.rounds() + 1, losses[at]);
             return Err(Error::ExpertOutOfRange { what: "loss", expert, round, value, low: 0.0, high: 1.0 });
         }
-        self.0.stakes_mut().losses.as_flattened_mut()[..losses.len()].copy_from_slice(losses);
-        Ok(self.0.settle())
+        Ok(self.0.settle(losses))
     }
 }

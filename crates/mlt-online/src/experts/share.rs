@@ -5,10 +5,10 @@
 //! sequence in hindsight is followed by Viterbi's recursion.
 
 use mlt_core::check;
-use mlt_core::simd::vectorized;
 use serde::{Deserialize, Serialize};
 
-use super::lanes::{self, Block, WIDTH, each, lesser};
+use super::blocks::Blocks;
+use super::lanes::{self, WIDTH, each, lesser};
 use super::round::{Play, Stakes};
 use super::{Allocator, Round, check_experts, check_rate, ln_count, tuned_rate};
 use crate::restore::{Restore, require, require_rounds, restored};
@@ -34,7 +34,7 @@ struct State {
     saved: Saved,
     price: f64,
     /// 1 for an expert and 0 for padding.
-    present: Vec<Block>,
+    present: Blocks,
     stakes: Stakes,
 }
 
@@ -47,9 +47,9 @@ struct Saved {
     loss: Tally,
     best_loss: Tally,
     /// How far the best sequence that goes on with each expert is behind the best of all.
-    lags: Vec<Block>,
+    lags: Blocks,
     /// Empty while the stakes hold them.
-    weights: Vec<Block>,
+    weights: Blocks,
 }
 
 impl From<State> for Saved {
@@ -60,7 +60,7 @@ impl From<State> for Saved {
 
 impl From<Saved> for State {
     fn from(saved: Saved) -> Self {
-        Self { saved, price: 0.0, present: Vec::new(), stakes: Stakes::default() }
+        Self { saved, price: 0.0, present: Blocks::default(), stakes: Stakes::default() }
     }
 }
 
@@ -71,7 +71,8 @@ impl FixedShare {
     /// Unless there are from 1 to a million experts, the rate is from `1e-12` to 100, and the share from `1e-18` to 1.
     pub fn new(experts: usize, rate: f64, share: f64) -> Result<Self> {
         check_experts(experts)?;
-        let (zero, lags, weights) = (Tally::default(), lanes::filled(experts, 0.0, 0.0), Stakes::even(experts).weights);
+        let (zero, lags, weights) =
+            (Tally::default(), Blocks::filled(experts, 0.0, 0.0), Stakes::even(experts).weights);
         let mut state =
             State::from(Saved { experts, rate, share, rounds: 0, loss: zero, best_loss: zero, lags, weights });
         state.restore()?;
@@ -130,37 +131,39 @@ impl Play for State {
         &self.stakes
     }
 
-    fn stakes_mut(&mut self) -> &mut Stakes {
-        &mut self.stakes
-    }
-
     fn rounds(&self) -> u64 {
         self.saved.rounds
     }
 
-    fn settle(&mut self) -> f64 {
+    fn settle(&mut self, losses: &[f64]) -> f64 {
         let Self { saved, price, present, stakes } = self;
         let (rate, share, price) = (saved.rate, saved.share, *price);
-        vectorized(
+        lanes::unrolled(
+            saved.experts,
             #[inline(always)]
-            || {
-                let (loss, mut masses) = (stakes.mean_loss(), [0.0; WIDTH]);
-                for (weights, losses) in stakes.weights.iter_mut().zip(&stakes.losses) {
+            |blocks| {
+                let (loss, mut masses) = (stakes.take(losses, blocks), lanes::EMPTY_SUMS);
+                let (weights, losses) = (&mut stakes.weights[..blocks], &stakes.losses[..blocks]);
+                let (lags, present) = (&mut saved.lags[..blocks], &present[..blocks]);
+                for (weights, losses) in weights.iter_mut().zip(losses) {
                     let factors = lanes::exp(each(|k| -rate * losses[k]));
                     let block = each(|k| weights[k] * factors[k]);
                     (*weights, masses) = (block, each(|k| masses[k] + block[k]));
                 }
                 let (kept, spread) = ((1.0 - share) / lanes::sum(masses), share / saved.experts as f64);
-                for (weights, present) in stakes.weights.iter_mut().zip(&*present) {
+                for (weights, present) in weights.iter_mut().zip(present) {
                     *weights = each(|k| weights[k] * kept + present[k] * spread);
+                    lanes::keep_apart(blocks);
                 }
                 // Padding loses 1 a round, so it never gets ahead of an expert.
-                for ((lags, losses), present) in saved.lags.iter_mut().zip(&stakes.losses).zip(&*present) {
+                for ((lags, losses), present) in lags.iter_mut().zip(losses).zip(present) {
                     *lags = each(|k| lags[k] + (losses[k] + (1.0 - present[k])));
+                    lanes::keep_apart(blocks);
                 }
-                let least = lanes::least(&saved.lags);
-                for lags in &mut saved.lags {
+                let least = lanes::least(lags);
+                for lags in lags {
                     *lags = each(|k| lesser(price, lags[k] - least));
+                    lanes::keep_apart(blocks);
                 }
                 saved.best_loss.add(least);
                 saved.loss.add(loss);
@@ -179,7 +182,7 @@ impl Restore for State {
         self.price = cost_of_switching(experts, share) / check_rate(rate)?;
         require_rounds(rounds)?;
         require(loss.fits(rounds) && best_loss.fits(rounds), "a total loss does not fit the number of rounds")?;
-        self.present = lanes::filled(experts, 1.0, 0.0);
+        self.present = Blocks::filled(experts, 1.0, 0.0);
         self.stakes = Stakes { weights: std::mem::take(&mut self.saved.weights), ..Stakes::even(experts) };
         let (weights, lags) = (self.stakes.weights.as_flattened(), self.saved.lags.as_flattened());
         let lanes = self.present.len() * WIDTH;
