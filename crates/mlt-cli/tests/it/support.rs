@@ -191,7 +191,9 @@ pub fn assert_says(text: &str, parts: &[&str]) {
 /// Checks each number to within `tolerance`: relative to it, or absolute where it is below 1.
 #[track_caller]
 pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64) {
-    let close = |(found, expected): (&f64, &f64)| (found - expected).abs() <= tolerance * expected.abs().max(1.0);
+    let close = |(found, expected): (&f64, &f64)| {
+        found == expected || (expected.is_finite() && (found - expected).abs() <= tolerance * expected.abs().max(1.0))
+    };
     assert!(found.len() == expected.len() && found.iter().zip(expected).all(close), "{found:?} is not {expected:?}");
 }
 
