@@ -1,7 +1,7 @@
 use mlt_core::Seed;
 use mlt_core::synthetic::LinearGaussian;
 use mlt_core::table::Table;
-use mlt_learn::{Context, Error, Examples, Features, LeftOut, Model, Recipe, Role, Value};
+use mlt_learn::{Context, Error, Examples, Features, Kind, LeftOut, Model, Recipe, Role, Value};
 
 use crate::support::{predicting, saved, table};
 
@@ -62,10 +62,15 @@ fn an_array_with_gaps_is_fitted_as_the_same_table_is() {
     let (mut x, y) = LinearGaussian::new(vec![1.0, -2.0], 0.0, 0.1).unwrap().sample(200, 1.into());
     x.iter_mut().step_by(7).for_each(|value| *value = f64::NAN);
     let rows = x.chunks(2).zip(&y).map(|(row, y)| format!("{},{},{y}", row[0], row[1]));
-    let from_table = saved(&predicting("y"), Examples::new(table("a,b,y", rows)), 0);
-    let from_array = saved(&Recipe::default(), Examples::from_slices(&x, 2, &y).unwrap(), 0);
+    let fit = |model| {
+        let from_table = saved(&Recipe { model, ..predicting("y") }, Examples::new(table("a,b,y", rows.clone())), 0);
+        let from_array = saved(&Recipe { model, ..Recipe::default() }, Examples::from_slices(&x, 2, &y).unwrap(), 0);
+        assert_eq!(from_table.certificate(), from_array.certificate());
+        (from_table, from_array)
+    };
+    fit(Kind::Auto);
+    let (from_table, from_array) = fit(Kind::Linear);
     assert_eq!(from_table.coefficients().unwrap().coefficients, from_array.coefficients().unwrap().coefficients);
-    assert_eq!(from_table.certificate(), from_array.certificate());
     let again = from_array.predict(&Table::array(Features::dense(&x, 200, 2).unwrap())).unwrap();
     assert!(again.iter().all(|prediction| prediction.value().unwrap().is_finite()));
 }
