@@ -19,9 +19,13 @@ const MOST_MODEL_BYTES: u64 = 1 << 31;
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Reading data (all recognised from the content by default)")]
 pub struct ReadArgs {
-    /// The kind of file: table, jsonl, libsvm, npy or idx
+    /// The kind of file: table, jsonl, libsvm, npy, idx, parquet or xlsx
     #[arg(long)]
     format: Option<Format>,
+
+    /// The sheet of a workbook: its name, or its number from 1
+    #[arg(long, value_name = "NAME|N")]
+    sheet: Option<String>,
 
     /// What separates fields: a character, tab or spaces
     #[arg(long)]
@@ -68,6 +72,7 @@ impl ReadArgs {
     pub fn options(&self) -> ReadOptions {
         ReadOptions {
             format: self.format,
+            sheet: self.sheet.clone(),
             delimiter: self.delimiter,
             header: (self.header || self.no_header).then_some(self.header),
             skip: self.skip,

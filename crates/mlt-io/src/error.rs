@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::limits;
+use crate::{Format, limits};
 
 /// A problem, and the file that has it.
 #[derive(Debug, thiserror::Error)]
@@ -36,7 +36,7 @@ pub enum Problem {
     #[error("this is also the input {}, which would be overwritten; choose another name", name(input))]
     OutputIsInput { input: PathBuf },
 
-    #[error("this is not a table, JSON Lines, LIBSVM, NPY or IDX file; it looks like {looks_like}")]
+    #[error("this is not a table, JSON Lines, LIBSVM, NPY, IDX, Parquet or xlsx file; it looks like {looks_like}")]
     Foreign { looks_like: &'static str },
 
     #[error("the file is empty")]
@@ -122,6 +122,35 @@ pub enum Problem {
         "the IDX header promises {expected} bytes of data, but more follow; its shape is wrong, or files were joined"
     )]
     IdxSurplus { expected: u64 },
+
+    #[error("this file is {format}, but mlt-io was built without its cargo feature `{format}`")]
+    Feature { format: Format },
+
+    #[error("the Parquet data is cut short or damaged: {reason}")]
+    Parquet { reason: String },
+
+    #[error("column {column} holds {holds}, but a cell is one number or text; {advice}")]
+    ColumnType { column: String, holds: &'static str, advice: &'static str },
+
+    #[error("the workbook is cut short or damaged: {reason}")]
+    Xlsx { reason: String },
+
+    #[error("{reason}; choose one of {sheets} with --sheet")]
+    Sheet { reason: String, sheets: String },
+
+    #[error(
+        "cell {cell} holds a formula that was never calculated; open the workbook in a spreadsheet program and save it"
+    )]
+    Uncalculated { cell: String },
+
+    #[error("cell {cell} lies far from the table, which would be almost empty; delete it")]
+    StrayCell { cell: String },
+
+    #[error(
+        "it expands past the limit of {} MiB plus {times} times its size; if that is meant, {advice}",
+        limits::EXPANDED_BYTES >> 20
+    )]
+    Expansion { times: u64, advice: &'static str },
 
     #[error("there is not enough memory for {} MiB of cells", bytes >> 20)]
     Memory { bytes: usize },

@@ -1,9 +1,11 @@
-//! File formats: tables, JSON Lines, LIBSVM, arrays and safe writing.
+//! File formats: tables, JSON Lines, LIBSVM, arrays, Parquet, xlsx and safe writing.
 //!
 //! [`read`] recognises a file from its content and fills a [`Table`](mlt_core::table::Table). It does not decide what a
 //! column is for: each cell is a number, a text or missing. [`read_batches`] does the same a part at a time, in
 //! constant memory. [`write_atomically`] and [`check_output`] keep a failed or mistyped command from harming a file,
 //! and [`push_text`] and [`push_number`] write CSV cells.
+//!
+//! Parquet and xlsx are read only with the cargo features `parquet` and `xlsx`, which are off by default.
 //!
 //! ```
 //! use mlt_core::{Context, table::Cell};

@@ -16,6 +16,10 @@ pub enum Format {
     Npy,
     /// An array in the format of MNIST.
     Idx,
+    /// Apache Parquet. Reading it takes the cargo feature `parquet`.
+    Parquet,
+    /// A workbook of Excel. Reading it takes the cargo feature `xlsx`.
+    Xlsx,
 }
 
 impl FromStr for Format {
@@ -28,7 +32,9 @@ impl FromStr for Format {
             "libsvm" | "svmlight" => Ok(Self::Libsvm),
             "npy" => Ok(Self::Npy),
             "idx" => Ok(Self::Idx),
-            _ => Err("expected `table`, `jsonl`, `libsvm`, `npy` or `idx`".into()),
+            "parquet" => Ok(Self::Parquet),
+            "xlsx" | "xlsm" => Ok(Self::Xlsx),
+            _ => Err("expected `table`, `jsonl`, `libsvm`, `npy`, `idx`, `parquet` or `xlsx`".into()),
         }
     }
 }
@@ -41,6 +47,8 @@ impl fmt::Display for Format {
             Self::Libsvm => "libsvm",
             Self::Npy => "npy",
             Self::Idx => "idx",
+            Self::Parquet => "parquet",
+            Self::Xlsx => "xlsx",
         })
     }
 }
@@ -94,11 +102,13 @@ impl fmt::Display for Delimiter {
 pub struct ReadOptions {
     /// The kind of file.
     pub format: Option<Format>,
+    /// The sheet of a workbook: its name, or its number from 1.
+    pub sheet: Option<String>,
     /// What separates fields.
     pub delimiter: Option<Delimiter>,
     /// Whether the first row names the columns.
     pub header: Option<bool>,
-    /// Lines to pass over before anything is recognised.
+    /// Lines, or rows of a sheet, to pass over before anything is recognised.
     pub skip: usize,
     /// A WHATWG label such as `windows-1252`. The default is UTF-8, or what a byte-order mark says.
     pub encoding: Option<String>,
