@@ -210,6 +210,12 @@ impl<'a> Table<'a> {
         Self { cells: features, columns: None, lines: Lines::default() }
     }
 
+    /// Says where the rows stand in their source, as when an array is one part of a file.
+    #[must_use]
+    pub fn with_lines(self, lines: Lines) -> Self {
+        Self { lines, ..self }
+    }
+
     /// Returns the number of rows.
     pub fn n_rows(&self) -> usize {
         self.cells.n_rows()
