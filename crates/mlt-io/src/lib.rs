@@ -34,6 +34,6 @@ mod write;
 
 pub use error::{Error, Problem};
 pub use options::{Delimiter, Format, ReadOptions};
-pub use read::{Input, Source, read, read_batches};
-pub use write::cell::{push_number, push_text};
-pub use write::file::{check_output, write_atomically, write_without_replacing};
+pub use read::{Input, Part, Source, read, read_batches, read_parts};
+pub use write::cell::{formula, push_number, push_text};
+pub use write::file::{Output, check_output, is_same_output, write_atomically, write_without_replacing};

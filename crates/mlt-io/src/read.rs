@@ -35,14 +35,37 @@ pub struct Source {
     pub notices: Vec<String>,
 }
 
-/// Where a reader's tables go.
-pub(crate) struct Delivery<'a> {
-    /// Whether the file must come as one table.
-    pub whole: bool,
-    pub visit: &'a mut dyn FnMut(Table<'static>) -> Result<(), Problem>,
+/// Some rows of a file, with what the file holds beside them.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Part {
+    /// The cells.
+    pub table: Table<'static>,
+    /// As [`Input::shape`]. It is the same in every part.
+    pub shape: Option<Shape>,
+    /// As [`Input::labels`], for these rows.
+    pub labels: Option<Table<'static>>,
+    /// As [`Input::groups`], for these rows.
+    pub groups: Option<Vec<u64>>,
 }
 
-/// Reads a table, JSON Lines, LIBSVM text or an array, plain or gzipped. The path `-` is standard input.
+impl Part {
+    pub(crate) fn of(table: Table<'static>) -> Self {
+        Self { table, shape: None, labels: None, groups: None }
+    }
+}
+
+/// The cells in a batch of a file that is not text: 4 MiB.
+pub(crate) const BATCH_CELLS: usize = 1 << 19;
+
+/// Where a reader's tables go.
+pub(crate) struct Delivery<'a, T = Table<'static>> {
+    /// Whether the file must come as one table.
+    pub whole: bool,
+    pub visit: &'a mut dyn FnMut(T) -> Result<(), Problem>,
+}
+
+/// Reads a file of any [`Format`], plain or gzipped. The path `-` is standard input.
 ///
 /// The result does not depend on the number of threads. Progress is reported as the stage `"reading"`.
 ///
@@ -51,21 +74,24 @@ pub(crate) struct Delivery<'a> {
 /// [limit](crate::limits), or if the watcher cancels. Of several malformed lines, the first is named.
 pub fn read(path: &Path, options: &ReadOptions, cx: &Context<'_>) -> Result<Input, Error> {
     let mut whole = None;
-    let mut visit = |table| {
-        whole = Some(table);
+    let mut visit = |part| {
+        whole = Some(part);
         Ok(())
     };
     let read = deliver(path, options, cx, Delivery { whole: true, visit: &mut visit });
-    let (Source { description, notices }, (shape, labels, groups)) = read.map_err(|problem| problem.of(path))?;
-    Ok(Input { table: whole.expect("a file without rows is an error"), shape, labels, groups, description, notices })
+    let Source { description, notices } = read.map_err(|problem| problem.of(path))?;
+    let Part { table, shape, labels, groups } = whole.expect("a file without rows is an error");
+    Ok(Input { table, shape, labels, groups, description, notices })
 }
 
 /// Reads a file as [`read`] does, but in constant memory: `visit` gets the rows in order, a few megabytes at a time.
 ///
 /// Each batch has at least one row, all the columns and its own texts, and its [`place`](Table::place) counts in the
-/// whole file. The batches do not depend on the number of threads. An array is one batch, and so is a LIBSVM file,
-/// without its labels. A spelling that only a column can settle, such as `1,234` or `None`, is settled by the first
-/// batch in which it matters and keeps that reading.
+/// whole file. The batches do not depend on the number of threads. A spelling that only a column can settle, such as
+/// `1,234` or `None`, is settled by the first batch in which it matters and keeps that reading.
+///
+/// A batch of a LIBSVM file has [`ReadOptions::width`] columns, or else as many as the file has shown so far. Parquet
+/// also holds a page of each column in memory, and xlsx the workbook's distinct texts.
 ///
 /// In JSON Lines, the columns are the keys of the first batch. A later key is ignored unless it is named in
 /// [`ReadOptions::only`]; then it is a further column from the batch in which it appears.
@@ -78,47 +104,52 @@ pub fn read_batches<E: From<Error>>(
     cx: &Context<'_>,
     mut visit: impl FnMut(&Table<'_>) -> Result<(), E>,
 ) -> Result<Source, E> {
-    let mut refusal = None;
-    let mut visit = |table| {
-        refusal = visit(&table).err();
-        if refusal.is_some() { Err(Problem::Cancelled) } else { Ok(()) }
-    };
-    let source = deliver(path, options, cx, Delivery { whole: false, visit: &mut visit });
-    source.map(|(source, _)| source).map_err(|problem| refusal.unwrap_or_else(|| problem.of(path).into()))
+    read_parts(path, options, cx, |part| visit(&part.table))
 }
 
-/// The shape, labels and groups that a file holds beside its table.
-type Beside = (Option<Shape>, Option<Table<'static>>, Option<Vec<u64>>);
-
-fn deliver(
+/// Is [`read_batches`], but gives each batch away, with its images' shape and its labels and groups.
+///
+/// # Errors
+/// As [`read_batches`].
+pub fn read_parts<E: From<Error>>(
     path: &Path,
     options: &ReadOptions,
     cx: &Context<'_>,
-    delivery: Delivery<'_>,
-) -> Result<(Source, Beside), Problem> {
+    mut visit: impl FnMut(Part) -> Result<(), E>,
+) -> Result<Source, E> {
+    let mut refusal = None;
+    let mut visit = |part| {
+        refusal = visit(part).err();
+        if refusal.is_some() { Err(Problem::Cancelled) } else { Ok(()) }
+    };
+    let source = deliver(path, options, cx, Delivery { whole: false, visit: &mut visit });
+    source.map_err(|problem| refusal.unwrap_or_else(|| problem.of(path).into()))
+}
+
+fn deliver(path: &Path, options: &ReadOptions, cx: &Context<'_>, parts: Delivery<'_, Part>) -> Result<Source, Problem> {
     let opened = Opened::open(path).map_err(Problem::Read)?;
     let (gzipped, format) = (opened.gzipped, options.format.map_or_else(|| recognise(&opened.magic), Ok)?);
-    let at_once = |Input { table, shape, labels, groups, description, notices }, delivery: Delivery<'_>| {
-        (delivery.visit)(table).map(|()| (Source { description, notices }, (shape, labels, groups)))
-    };
-    let (mut source, beside) = if matches!(format, Format::Npy | Format::Idx) {
-        at_once(array::read(opened, format, options, cx)?, delivery)?
-    } else {
-        let mut chunks = Chunks::new(opened, options.encoding.as_deref())?;
-        let skipped = chunks.skip(options.skip)?;
-        let is_open = options.format.is_none() && options.delimiter.is_none();
-        if format == Format::JsonLines || is_open && json::is_json(chunks.head()?.0) {
-            (json::read(chunks, skipped, options, cx, delivery)?, Beside::default())
-        } else if format == Format::Libsvm || is_open && libsvm::is_libsvm(chunks.head()?.0) {
-            at_once(libsvm::read(chunks, skipped, options, cx)?, delivery)?
-        } else {
-            (delimited::read(chunks, skipped, options, cx, delivery)?, Beside::default())
+    let tables = Delivery { whole: parts.whole, visit: &mut |table| (parts.visit)(Part::of(table)) };
+    let mut source = match format {
+        Format::Npy | Format::Idx => array::read(opened, format, options, cx, parts)?,
+        Format::Parquet | Format::Xlsx => return Err(Problem::Feature { format }),
+        Format::Table | Format::JsonLines | Format::Libsvm => {
+            let mut chunks = Chunks::new(opened, options.encoding.as_deref())?;
+            let skipped = chunks.skip(options.skip)?;
+            let is_open = options.format.is_none() && options.delimiter.is_none();
+            if format == Format::JsonLines || is_open && json::is_json(chunks.head()?.0) {
+                json::read(chunks, skipped, options, cx, tables)?
+            } else if format == Format::Libsvm || is_open && libsvm::is_libsvm(chunks.head()?.0) {
+                libsvm::read(chunks, skipped, options, cx, parts)?
+            } else {
+                delimited::read(chunks, skipped, options, cx, tables)?
+            }
         }
     };
     if gzipped {
         source.description.push_str(", gzip");
     }
-    Ok((source, beside))
+    Ok(source)
 }
 
 fn recognise(magic: &[u8]) -> Result<Format, Problem> {

@@ -46,6 +46,26 @@ impl Opened {
     }
 }
 
+/// Copies a stream to a temporary file, which can be read at any offset.
+pub fn spool(stream: &mut impl Read) -> io::Result<Arc<File>> {
+    let mut file = tempfile::tempfile()?;
+    io::copy(stream, &mut file)?;
+    Ok(Arc::new(file))
+}
+
+#[cfg(unix)]
+pub fn read_at(file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
+    std::os::unix::fs::FileExt::read_exact_at(file, out, offset)
+}
+
+#[cfg(not(unix))]
+pub fn read_at(mut file: &File, out: &mut [u8], offset: u64) -> io::Result<()> {
+    static POSITION: std::sync::Mutex<()> = std::sync::Mutex::new(());
+    let _held = POSITION.lock();
+    io::Seek::seek(&mut file, io::SeekFrom::Start(offset))?;
+    file.read_exact(out)
+}
+
 fn peek(mut stream: Stream) -> io::Result<(Vec<u8>, Stream)> {
     let mut magic = Vec::new();
     stream.by_ref().take(MAGIC).read_to_end(&mut magic)?;

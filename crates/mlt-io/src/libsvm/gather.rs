@@ -1,11 +1,13 @@
-//! Joining the sparse rows of all chunks into one matrix, with its labels and groups.
+//! Joining the sparse rows of all chunks into a matrix, with its labels and groups.
+
+use std::mem::{replace, take};
 
 use mlt_core::Features;
-use mlt_core::table::Table;
+use mlt_core::table::{Lines, Table};
 
 use crate::text::batch::Batch;
 use crate::text::gather;
-use crate::{Input, Problem, ReadOptions, memory};
+use crate::{Part, Problem, ReadOptions, Source, memory};
 
 pub struct Gatherer {
     labels: gather::Gatherer,
@@ -17,12 +19,24 @@ pub struct Gatherer {
     first: Option<(usize, bool)>,
     width: usize,
     dropped: usize,
+    /// The rows of the parts already taken.
+    rows_before: usize,
 }
 
 impl Gatherer {
     pub fn new() -> Self {
         let (labels, starts) = (gather::Gatherer::new(vec![Default::default()]), vec![0]);
-        Self { labels, starts, indices: vec![], values: vec![], groups: vec![], first: None, width: 0, dropped: 0 }
+        Self {
+            labels,
+            starts,
+            indices: vec![],
+            values: vec![],
+            groups: vec![],
+            first: None,
+            width: 0,
+            dropped: 0,
+            rows_before: 0,
+        }
     }
 
     /// Appends the next batch, which follows `lines_before` lines. Returns work that speeds up later ones.
@@ -53,26 +67,37 @@ impl Gatherer {
         })
     }
 
-    /// Returns all the rows.
-    pub fn finish(mut self, options: &ReadOptions) -> Result<Input, Problem> {
-        let if_empty = if options.skip > 0 { Problem::AllSkipped { lines: options.skip } } else { Problem::Empty };
-        let labels = self.labels.take().ok_or(if_empty)?;
+    /// Returns the rows since the last call, if there are any. Without a `width`, they are as wide as the file so far.
+    pub fn take(&mut self, width: Option<usize>) -> Result<Option<Part>, Problem> {
+        let Some(labels) = self.labels.take() else { return Ok(None) };
+        self.starts.shrink_to_fit();
+        self.indices.shrink_to_fit();
+        self.values.shrink_to_fit();
+        let (starts, lines) = (replace(&mut self.starts, vec![0]), Lines::after(self.rows_before));
+        self.rows_before += labels.cells.len();
+        let width = width.unwrap_or(self.width).max(1);
+        let features = Features::sparse(starts, take(&mut self.indices), take(&mut self.values), width)?;
+        Ok(Some(Part {
+            labels: Some(Table::new(labels.cells, labels.columns, labels.lines)?),
+            groups: (!self.groups.is_empty()).then(|| take(&mut self.groups)),
+            ..Part::of(Table::array(features).with_lines(lines))
+        }))
+    }
+
+    /// Returns what there is to say of the file, or refuses one without rows or features.
+    pub fn finish(self, options: &ReadOptions) -> Result<Source, Problem> {
+        if self.rows_before == 0 {
+            return Err(if options.skip > 0 { Problem::AllSkipped { lines: options.skip } } else { Problem::Empty });
+        }
         let width = options.width.unwrap_or(self.width);
         if width == 0 {
             return Err(Problem::NoPairs);
         }
-        self.starts.shrink_to_fit();
-        self.indices.shrink_to_fit();
-        self.values.shrink_to_fit();
         let values = if self.dropped == 1 { "value" } else { "values" };
         let dropped = format!("ignored {} {values} in columns past the {width} that the model knows", self.dropped);
-        Ok(Input {
-            table: Table::array(Features::sparse(self.starts, self.indices, self.values, width)?),
-            shape: None,
-            labels: Some(Table::new(labels.cells, labels.columns, labels.lines)?),
+        Ok(Source {
             description: format!("LIBSVM, indices from {}", u8::from(!options.zero_based)),
             notices: Vec::from_iter((self.dropped > 0).then_some(dropped)),
-            groups: (!self.groups.is_empty()).then_some(self.groups),
         })
     }
 }

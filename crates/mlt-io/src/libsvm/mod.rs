@@ -16,15 +16,22 @@ use self::parser::Plan;
 pub use self::parser::Rows;
 pub use self::sniff::is_libsvm;
 use crate::delimited::dialect::Dialect;
-use crate::read::report;
+use crate::read::{Delivery, report};
+use crate::text::CHUNKS_PER_TABLE;
 use crate::text::batch::Batch;
 use crate::text::chunks::{Chunk, Chunks};
 use crate::text::pipeline::for_each_batch;
 use crate::values::missing::Missing;
-use crate::{Delimiter, Input, Problem, ReadOptions, limits};
+use crate::{Delimiter, Part, Problem, ReadOptions, Source, limits};
 
 /// Reads the rows that follow `skipped` lines.
-pub fn read(mut chunks: Chunks, mut skipped: usize, options: &ReadOptions, cx: &Context<'_>) -> Result<Input, Problem> {
+pub fn read(
+    mut chunks: Chunks,
+    mut skipped: usize,
+    options: &ReadOptions,
+    cx: &Context<'_>,
+    delivery: Delivery<'_, Part>,
+) -> Result<Source, Problem> {
     check::within("columns", options.width.unwrap_or(0), limits::SPARSE_COLUMNS)?;
     let plan = Plan {
         first_index: u64::from(!options.zero_based),
@@ -33,11 +40,23 @@ pub fn read(mut chunks: Chunks, mut skipped: usize, options: &ReadOptions, cx: &
     };
     let mut gatherer = Gatherer::new();
     let parse = |chunk: &Chunk, (): &mut (), batch: &mut Batch| plan.parse(chunk.bytes(), batch);
-    let store = |batch: &mut Batch, lines_before| {
-        report(cx, batch.share.unwrap_or(0.0))?;
-        gatherer.push(batch, lines_before)
-    };
     let dialect = Dialect { delimiter: Delimiter::Spaces, quotes: false };
-    for_each_batch(&mut chunks, usize::MAX, (dialect, parse), &mut skipped, store, || ())?;
-    gatherer.finish(options)
+    let (most, mut ready) = (if delivery.whole { usize::MAX } else { CHUNKS_PER_TABLE }, None);
+    while !chunks.is_spent() {
+        let (mut taken, mut visited) = (0, Ok(()));
+        let visit = || visited = ready.take().map_or(Ok(()), &mut *delivery.visit);
+        let store = |batch: &mut Batch, lines_before| {
+            report(cx, batch.share.unwrap_or(0.0))?;
+            taken += 1;
+            if !delivery.whole {
+                batch.share = Some(f64::from(taken) / CHUNKS_PER_TABLE as f64);
+            }
+            gatherer.push(batch, lines_before)
+        };
+        let parsed = for_each_batch(&mut chunks, most, (dialect, parse), &mut skipped, store, visit);
+        visited.and(parsed)?;
+        ready = gatherer.take(options.width)?;
+    }
+    let source = gatherer.finish(options)?;
+    ready.map_or(Ok(()), delivery.visit).map(|()| source)
 }

@@ -25,7 +25,7 @@ use crate::read::{Delivery, report};
 use crate::values::missing::Missing;
 
 /// The chunks in each table, unless the whole file is wanted as one. Enough to keep every thread busy.
-const CHUNKS_PER_TABLE: usize = 16;
+pub const CHUNKS_PER_TABLE: usize = 16;
 
 /// How the rows of one file are written.
 pub trait Syntax: Sync {
