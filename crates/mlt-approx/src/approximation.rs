@@ -23,6 +23,8 @@ const MISSED: f64 = 1.000_5;
 const DEFAULT_SIZE: usize = 32;
 /// Searches for a tolerance by a proof at each degree stop here.
 const MOST_SEARCHED_DEGREE: usize = 8192;
+/// Bare WebAssembly has no clock, and asking for the time panics there.
+const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
 
 /// A way to build an approximation.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -115,7 +117,7 @@ pub struct Piece {
     pub alternation: Vec<f64>,
 }
 
-/// Where the time went. A network's proof is part of building it.
+/// Where the time went. A network's proof is part of building it. On WebAssembly without a clock, both are 0.
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]
 pub struct Times {
@@ -126,9 +128,9 @@ pub struct Times {
 }
 
 fn timed<T>(total: &mut Duration, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
+    let start = HAS_CLOCK.then(Instant::now);
     let result = work();
-    *total += start.elapsed();
+    *total += start.map_or(Duration::ZERO, |start| start.elapsed());
     result
 }
 
@@ -222,12 +224,11 @@ impl Job<'_> {
             let mut missed = Vec::new();
             pieces.clear();
             for best in found {
-                let (series, alternation, start) = (best.series, best.alternation, Instant::now());
-                let (error, place) = proof::error_with_place(f, &series, series.domain(), weight)?;
+                let (series, alternation, proving) = (best.series, best.alternation, &mut self.times.proof);
+                let (error, place) = timed(proving, || proof::error_with_place(f, &series, series.domain(), weight))?;
                 missed.extend((error.lower > MISSED * best.error + rounding(&series, weight)).then_some(place));
-                let error = Enclosure { lower: proof::least_error(f, &series, weight, parity, &alternation), ..error };
-                self.times.proof += start.elapsed();
-                pieces.push(Piece { series, error, alternation });
+                let lower = timed(proving, || proof::least_error(f, &series, weight, parity, &alternation));
+                pieces.push(Piece { series, error: Enclosure { lower, ..error }, alternation });
             }
             match &mut size {
                 _ if !missed.is_empty() => hints.extend(missed),
