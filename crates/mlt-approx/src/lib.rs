@@ -36,3 +36,7 @@ pub use error::{Error, Result};
 pub use expression::Expression;
 pub use function::Function;
 pub use goal::{Enclosure, Parity, Weight};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExample;

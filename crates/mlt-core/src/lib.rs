@@ -37,3 +37,7 @@ pub use objective::{FiniteSum, Objective};
 pub use run::context::{Context, Progress, Trace};
 pub use run::parallel;
 pub use run::seed::{Rng, Seed};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExample;

@@ -48,3 +48,7 @@ pub use mlt_core::{Delta, Error, Result};
 pub use plan::comparison::paired_sample_size;
 pub use plan::error_rate::{exact_sample_size, most_errors, passing_chance, planned_sample_size};
 pub use plan::width::width_sample_size;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct ReadmeExample;
