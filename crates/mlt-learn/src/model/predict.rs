@@ -249,13 +249,30 @@ impl Model {
     /// # Errors
     /// If a column is lacking, or a cell is infinite, has no logarithm, or should be a number and is not.
     pub fn predict(&self, table: &Table<'_>) -> Result<Predictions<'_>> {
-        let mut scores = vec![0.0; table.n_rows() * self.n_outputs()];
-        let bound = self.encoder.bind(table)?;
-        self.score_rows((&bound, false), table, 0..table.n_rows(), &|row| row, &mut scores)?;
-        match scores.iter().position(|&score| self.overflows_in_units(score)) {
-            Some(row) => Err(Error::Overflow { place: table.place(row) }),
-            None => Ok(Predictions { model: self, scores, unknown_levels: bound.unknown_levels(table) }),
-        }
+        self.predict_in_parts(table, usize::MAX)?.next().expect("there is always a first part")
+    }
+
+    /// Predicts as [`predict`](Self::predict) does, but so many `rows` at a time, which bounds the memory that the
+    /// scores of many classes take. The first part tells the unknown levels of the whole table.
+    ///
+    /// # Errors
+    /// If a column is lacking. A part is an error if one of its cells is.
+    pub fn predict_in_parts<'m>(
+        &'m self,
+        table: &Table<'_>,
+        rows: usize,
+    ) -> Result<impl Iterator<Item = Result<Predictions<'m>>>> {
+        let (bound, all, step) = (self.encoder.bind(table)?, table.n_rows(), rows.max(1));
+        Ok((0..all.max(1)).step_by(step).map(move |first| {
+            let part = first..first + step.min(all - first);
+            let mut scores = vec![0.0; part.len() * self.n_outputs()];
+            self.score_rows((&bound, false), table, part, &|row| row, &mut scores)?;
+            if let Some(row) = scores.iter().position(|&score| self.overflows_in_units(score)) {
+                return Err(Error::Overflow { place: table.place(first + row) });
+            }
+            let unknown_levels = if first == 0 { bound.unknown_levels(table) } else { Vec::new() };
+            Ok(Predictions { model: self, scores, unknown_levels })
+        }))
     }
 
     /// Tells whether predictions have an [`interval`](Prediction::interval).
