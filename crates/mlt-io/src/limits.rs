@@ -2,6 +2,8 @@
 
 /// Bytes in one row of a table, and so in one field.
 pub const ROW_BYTES: usize = 64 << 20;
+/// Bytes of empty rows above a table.
+pub const BLANK_BYTES: usize = 16 << 20;
 /// Bytes that a gzipped file may expand to, besides [`EXPANSION`] for each of its own.
 pub const EXPANDED_BYTES: u64 = 256 << 20;
 /// Bytes that each byte of a gzipped file may expand to. Tables expand about 3 to 30 times.
