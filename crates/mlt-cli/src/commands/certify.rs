@@ -7,22 +7,22 @@ use clap::Args;
 use mlt_core::Delta;
 use mlt_io::ReadOptions;
 use mlt_learn::Task;
-use mlt_learn::audit::{Audit, Findings, Judged};
+use mlt_learn::audit::Audit;
 use serde_json::json;
 
 use super::one_of;
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
 use crate::report::{self, ReportArg};
-use crate::show::{self, Page};
+use crate::show::{self, Gate, Page};
 use crate::{progress, terminal};
 
 const EXAMPLES: &str = "Examples:
-  mlt certify results.csv --truth label --pred guess
-  mlt certify results.csv --truth label --pred guess --max-error 0.05 --report results.html
-  mlt certify labels.csv old.jsonl new.jsonl --id id --truth label --pred answer
+  mlt certify results.csv --truth label --pred old --pred new
+  mlt certify results.csv --truth label --pred new --max-error 0.1 --report results.html
+  mlt certify labels.csv guesses.csv --id id --truth label --pred guess
   mlt certify scores.jsonl --gain score --range 0,10 --group question
-  mlt certify log.csv --loss cost --range 0,1 --anytime";
+  mlt certify results.csv --loss cost --range 0,1 --anytime";
 
 /// Certify and compare predictions that anything made
 ///
@@ -124,17 +124,14 @@ impl Certify {
         findings.notices.splice(..0, notices);
         input::notify(&findings.notices);
 
-        let gate = self.max_error.or(self.min_gain).map(|limit| (limit, shortfall(&findings, limit)));
-        let outcome = gate.as_ref().map(|(limit, shortfall)| match shortfall {
-            Some(shortfall) => format!("Not met: {shortfall}."),
-            None => format!("Met: every bound reaches {limit}."),
-        });
+        let failing = |limit| findings.failing(limit).map(|own| (own.name.as_str(), Some(&own.certificate)));
+        let gate = self.max_error.or(self.min_gain).map(|limit| Gate::new(limit, failing(limit)));
+        let outcome = gate.as_ref().map(Gate::to_string);
         let reported = self.report.write(|| report::audit::page(&findings, &sources, outcome.as_deref()));
         let printed = if self.json {
-            let gate = gate.as_ref().map(|(limit, shortfall)| json!({"limit": limit, "met": shortfall.is_none()}));
             let (mut object, seconds) =
                 (json!(findings), json!({"read": read, "total": start.elapsed().as_secs_f64()}));
-            show::extend(&mut object, json!({"gate": gate, "seconds": seconds}));
+            show::extend(&mut object, json!({"gate": gate.as_ref().map(Gate::json), "seconds": seconds}));
             terminal::print_json(&object)
         } else {
             let mut page = Page::default();
@@ -143,11 +140,7 @@ impl Certify {
             terminal::print(&page.finish())
         };
         reported?;
-        // The gate comes first, so that a closed pipe cannot turn a failure into a success.
-        match gate {
-            Some((_, Some(shortfall))) => Err(Failure::Gate(shortfall)),
-            _ => Ok(printed?),
-        }
+        Gate::close(gate, printed)
     }
 
     fn audit(&self) -> Audit {
@@ -175,13 +168,4 @@ impl Certify {
         options.expected = options.only.iter().filter(|name| name.parse::<usize>().is_err()).cloned().collect();
         options
     }
-}
-
-/// Says which bounds do not reach the limit, if any.
-fn shortfall(findings: &Findings, limit: f64) -> Option<String> {
-    let bound = |Judged { name, certificate, .. }: &Judged| {
-        format!("the bound for {name} is {}", certificate.spell(certificate.bound()))
-    };
-    let failing: Vec<String> = findings.failing(limit).map(bound).collect();
-    (!failing.is_empty()).then(|| format!("{}, against a limit of {limit}", failing.join(", and ")))
 }

@@ -5,6 +5,7 @@ pub mod audit;
 pub mod blend;
 pub mod certificate;
 pub mod data;
+mod gate;
 pub mod model;
 mod network;
 mod page;
@@ -15,6 +16,7 @@ pub mod sheet;
 pub mod structure;
 pub mod trees;
 
+pub use gate::Gate;
 pub use page::{Block, Page};
 use serde_json::Value;
 

@@ -107,3 +107,22 @@ fn a_class_that_training_never_saw_counts_as_wrong() {
     assert_eq!((&fit["classes"], &fit["holdout"]["error"]), (&json!(["no", "yes"]), &json!(0.25)));
     assert_says(&fit["notices"].to_string(), &["never saw"]);
 }
+
+#[test]
+fn a_model_is_saved_only_if_its_certificate_meets_the_gate() {
+    let (folder, fit) = (Folder::new(), "fit penguins.csv --target species --model logistic --lambda 0.01 --out m.mlt");
+    let upper = number(&folder.run(&format!("{fit} --json")).json()["certificate"]["upper"]);
+    folder.write("m.mlt", "the model in service");
+    for (options, says) in [
+        (format!("--max-error {}", upper.next_down()), "the bound for the model is"),
+        ("--max-error 0.9 --holdout 0".into(), "the model has no certificate"),
+    ] {
+        let run = folder.run(&format!("{fit} {options}"));
+        assert_eq!((run.status, &folder.read("m.mlt")[..]), (Some(3), &b"the model in service"[..]));
+        assert_says(&run.err, &[says]);
+        assert!(run.out.contains("Not met") && !run.out.contains("Saved"), "{}", run.out);
+    }
+    let met = folder.run(&format!("{fit} --max-error {upper} --json")).json();
+    assert_eq!(met["gate"], json!({"limit": upper, "met": true}));
+    assert_eq!(folder.run("inspect m.mlt --json").json()["certificate"], met["certificate"]);
+}

@@ -6,7 +6,7 @@ use clap::Args;
 use mlt_core::Shape;
 use mlt_learn::{Bound, Delta, KernelKind, Kind, Prune, Task};
 
-use crate::commands::{delta, one_of, range, shape};
+use crate::commands::{delta, finite, one_of, range, shape};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Columns")]
@@ -190,6 +190,10 @@ pub struct CertificateArgs {
     /// Every target lies from A to B: clip predictions to that, and bound the RMSE
     #[arg(long, value_name = "A,B", allow_hyphen_values = true, value_parser = range)]
     pub range: Option<(f64, f64)>,
+
+    /// Unless the certificate's bound is at most this, save no model and exit with status 3
+    #[arg(long, value_name = "E", value_parser = finite)]
+    pub max_error: Option<f64>,
 
     /// The probability that the certificate is wrong
     #[arg(long, value_name = "P", default_value = "0.05", value_parser = delta)]

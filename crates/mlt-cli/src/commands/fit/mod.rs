@@ -15,20 +15,20 @@ use self::args::{CertificateArgs, ColumnArgs, ModelArgs, NetworkArgs};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
 use crate::report::{self, ReportArg};
-use crate::show::{self, Page};
+use crate::show::{self, Gate, Page};
 use crate::{interrupt, progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt fit penguins.csv --target species --out penguins.mlt
-  mlt fit penguins.csv --target species --report penguins.html
-  mlt fit houses.csv --target price --model boost --leaves 63
+  mlt fit penguins.csv --target species --max-error 0.15 --report penguins.html
+  mlt fit penguins.csv --target body_mass_g --model boost --leaves 8
+  mlt fit penguins.csv --target body_mass_g --features flipper_length_mm --lambda 0 --holdout 0
+  mlt fit penguins.csv --target species --model mlp --hidden 64,32
   mlt fit visits.csv --target outcome --group patient
-  mlt fit sales.csv --target units --time date --drop notes
-  mlt fit animals.tsv --target rate --features mass --log rate,mass --lambda 0 --holdout 0
+  mlt fit sales.csv --target units --time date --log units --drop notes
   mlt fit messages.tsv --target label --text message --model svm
   mlt fit heart_scale --bound pac-bayes
   mlt fit X.npy --labels y.npy --json
-  mlt fit penguins.csv --target species --model mlp --hidden 64,32
   mlt fit images.idx.gz --labels labels.idx.gz --model cnn --out digits.mlt
   mlt fit pixels.csv --target label --image 28,28 --model cnn --bound pac-bayes
   mlt fit images.npy --labels y.npy --bound compression";
@@ -108,7 +108,12 @@ impl Fit {
         // What was noticed in reading may explain a failure.
         let (model, report) = fitted.inspect_err(|_| input::notify(&notices))?;
         notices.extend_from_slice(&report.notices);
-        let saved = self.out.as_deref().map(|out| save(model.to_bytes(), out, &mut notices)).transpose()?;
+        let gate = self.certificate.max_error.map(|limit| {
+            let passes = model.certificate().is_some_and(|own| own.upper <= limit);
+            Gate::new(limit, (!passes).then_some(("the model", model.certificate())))
+        });
+        let out = self.out.as_deref().filter(|_| gate.as_ref().is_none_or(Gate::is_met));
+        let saved = out.map(|out| save(model.to_bytes(), out, &mut notices)).transpose()?;
 
         input::notify(&notices);
         self.report.write(|| report::fit::page(&model, &recipe, &report, &sources, &notices))?;
@@ -118,17 +123,20 @@ impl Fit {
             let seconds = json!({"read": read, "fit": fit, "score": score, "total": start.elapsed().as_secs_f64()});
             let mut further =
                 json!({"columns": show::data::columns_json(&report), "notices": notices, "seconds": seconds});
+            if let Some(gate) = &gate {
+                further["gate"] = gate.json();
+            }
             if interrupt::was_pressed() {
                 further["saved"] = json!(saved.map(|saved| saved.display().to_string()));
             }
-            return Ok(terminal::print_json(&show::model::json(&model, further))?);
+            return Gate::close(gate, terminal::print_json(&show::model::json(&model, further)));
         }
         let mut page = Page::default();
         page.entry("Data", sources.iter());
         show::data::describe(&mut page, &model, &report);
         show::model::describe(page.gap(), &model);
-        page.gap().entry("Saved", saved.iter().map(|saved| saved.display()));
-        Ok(terminal::print(&page.finish())?)
+        page.gap().entry("Gate", &gate).entry("Saved", saved.iter().map(|saved| saved.display()));
+        Gate::close(gate, terminal::print(&page.finish()))
     }
 
     fn recipe(&self) -> Recipe {
