@@ -48,7 +48,7 @@ pub use kernel::{KernelMachine, KernelModel};
 pub use linear::{Linear, LinearModel, Novikoff};
 pub use mlt_core::{Context, Dataset, Delta, Features, Fit, Learner, Predictor, Shape};
 pub use model::{Coefficients, Coverage, Model, Optimisation, Prediction, Predictions, RowCounts, RowPredictor};
-pub use model::{KernelSettings, Member, Settings, Summary, Support, Term, TreeSettings, Value};
+pub use model::{KernelSettings, Member, NamedPredictor, Settings, Summary, Support, Term, TreeSettings, Value};
 pub use neighbours::{NeighbourModel, Neighbours};
 pub use neural::{NetworkSettings, Neural, NeuralModel};
 pub use polynomial::{Polynomial, PolynomialModel};
@@ -57,5 +57,5 @@ pub use recipe::{Bound, ColumnReport, Examples, KernelKind, Kind, Prune, Recipe,
 pub use trees::Tree;
 
 #[cfg(doctest)]
-#[doc = include_str!("../../../README.md")]
-struct ReadmeExample;
+#[doc = include_str!("../../../docs/manual.md")]
+struct Manual;

@@ -25,6 +25,7 @@ mod plan;
 mod predict;
 mod real_data;
 mod reports;
+mod scikit_learn;
 mod solutions;
 mod strokes;
 mod support;

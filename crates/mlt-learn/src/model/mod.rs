@@ -5,12 +5,14 @@ pub(crate) mod container;
 mod coverage;
 mod estimator;
 mod file;
+mod named;
 mod parameters;
 mod predict;
 mod summary;
 
 pub use coverage::Coverage;
 pub(crate) use estimator::Estimator;
+pub use named::NamedPredictor;
 pub use parameters::{Coefficients, Support, Term};
 pub use predict::{Prediction, Predictions, RowPredictor, Value};
 pub use summary::{KernelSettings, Member, Optimisation, RowCounts, Settings, Summary, TreeSettings};

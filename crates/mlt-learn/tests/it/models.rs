@@ -126,3 +126,31 @@ fn every_cut_and_every_flipped_bit_of_a_file_is_refused_or_changes_nothing() {
         assert!(Model::from_bytes(&altered).ok().is_none_or(|opened| opened == model), "bit flipped at {at}");
     }
 }
+
+#[test]
+fn named_values_are_found_in_any_order_and_case_and_none_may_be_lacking() {
+    let model = shop_model();
+    let expected = model.predict(&table("size,colour", ["2,red", ",blue"].map(String::from))).unwrap();
+    let mut predictor = model.named_predictor();
+    let mut predict = |row: &[(&str, Value<'_>)]| predictor.predict(row).map(|own| own.value());
+    let red = ("COLOUR", "red".into());
+    assert_eq!(predict(&[red, ("till", 7.into()), ("size", Some(2).into())]), Ok(expected.get(0).value()));
+    assert_eq!(predict(&[("size", None::<f64>.into()), ("colour", "blue".into())]), Ok(expected.get(1).value()));
+    let refusal = predict(&[red, ("sise", 2.into())]).unwrap_err().to_string();
+    assert_eq!(refusal, "the model needs column `size`, which the data lacks");
+    let twice = predict(&[red, ("size", 2.into()), ("Size", 3.into())]);
+    assert!(matches!(twice, Err(Error::Core(mlt_core::Error::AmbiguousColumn { first: 2, second: 3, .. }))));
+}
+
+#[test]
+fn names_that_differ_only_in_case_are_told_apart() {
+    let mut rng = Seed::from(2).rng();
+    let rows = (0..50).map(|_| (rng.uniform(), rng.uniform())).map(|(a, b)| format!("{a},{b},{}", a - b));
+    let examples = Examples::new(table("x,X,y", Vec::from_iter(rows)));
+    let recipe = Recipe { model: Kind::Linear, lambda: Some(0.0), ..predicting("y") };
+    let both = saved(&recipe, examples.clone(), 0);
+    let value = both.named_predictor().predict(&[("X", 1.0), ("x", 3.0)]).unwrap().value().unwrap();
+    assert!((value - 2.0).abs() < 1e-9, "{value}");
+    let one = saved(&Recipe { drop: vec!["X".into()], ..recipe }, examples, 0);
+    assert!(matches!(one.named_predictor().predict(&[("X", 1.0)]), Err(Error::MissingColumn { .. })));
+}
