@@ -1,11 +1,13 @@
 //! The workspace's own commands, run as `cargo xtask`. The races need Python, and `pages` needs Chromium.
 
+mod docs;
 mod images;
 mod layers;
 mod pages;
 mod peers;
 
-use std::path::PathBuf;
+use std::env;
+use std::path::{self, PathBuf};
 
 use anyhow::{Result, bail};
 use cargo_metadata::{Metadata, MetadataCommand};
@@ -15,6 +17,7 @@ const USAGE: &str = "\
 Usage: cargo xtask COMMAND
 
   ci                       check formatting, the layer rule, lints, tests and documentation
+  docs                     run the commands of the pages and of --help, and check their output and links
   layers                   check the layer rule alone
   pages [DIR]              write every kind of report, check it in Chromium, and save screenshots in DIR
   snapshots                run the tests and rewrite the snapshots that differ
@@ -28,13 +31,14 @@ Usage: cargo xtask COMMAND
                            DATA is mnist or fashion, and ROUTE is held-out, pac-bayes or compression";
 
 fn main() -> Result<()> {
-    let args: Vec<String> = std::env::args().skip(1).collect();
+    let args: Vec<String> = env::args().skip(1).collect();
     let args: Vec<&str> = args.iter().map(String::as_str).collect();
     let workspace = MetadataCommand::new().no_deps().exec()?;
     let sh = Shell::new()?;
     sh.change_dir(&workspace.workspace_root);
     match args.as_slice() {
         ["ci"] => ci(&sh, &workspace)?,
+        ["docs"] => docs::check(&sh, &workspace)?,
         ["layers"] => layers::check(&workspace)?,
         ["pages"] => pages::check(&sh, &workspace, None)?,
         ["pages", folder] => pages::check(&sh, &workspace, Some(folder))?,
@@ -58,9 +62,19 @@ fn release_binary(sh: &Shell, workspace: &Metadata) -> Result<PathBuf> {
     Ok(released(workspace, "mlt"))
 }
 
+/// Returns the program that the variable `MLT` names, or else builds `mlt` beside the tests. Their dependencies add
+/// features, so that way nothing is built again after them.
+fn tested_binary(sh: &Shell, workspace: &Metadata) -> Result<PathBuf> {
+    if let Some(mlt) = env::var_os("MLT") {
+        return Ok(path::absolute(mlt)?);
+    }
+    cmd!(sh, "cargo build --workspace --bin mlt --test it").run()?;
+    Ok(workspace.target_directory.join(format!("debug/mlt{}", env::consts::EXE_SUFFIX)).into())
+}
+
 /// Returns the path of a program among the release builds.
 fn released(workspace: &Metadata, program: &str) -> PathBuf {
-    workspace.target_directory.join(format!("release/{program}{}", std::env::consts::EXE_SUFFIX)).into()
+    workspace.target_directory.join(format!("release/{program}{}", env::consts::EXE_SUFFIX)).into()
 }
 
 /// Runs every check, the cheapest first.
@@ -69,6 +83,7 @@ fn ci(sh: &Shell, workspace: &Metadata) -> Result<()> {
     layers::check(workspace)?;
     cmd!(sh, "cargo clippy --workspace --all-targets --locked -- -D warnings").run()?;
     cmd!(sh, "cargo test --workspace --locked").env("INSTA_UPDATE", "no").run()?;
+    docs::check(sh, workspace)?;
     cmd!(sh, "cargo doc --workspace --no-deps --locked").env("RUSTDOCFLAGS", "-D warnings").run()?;
     Ok(())
 }

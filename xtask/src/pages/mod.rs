@@ -6,7 +6,7 @@ mod samples;
 
 use std::path::{self, Path, PathBuf};
 use std::sync::mpsc;
-use std::{env, thread};
+use std::thread;
 
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::Metadata;
@@ -46,7 +46,7 @@ const PAGES: &[(&str, &str)] = &[
 /// The variable `MLT` may name the program to use instead of the workspace's.
 pub fn check(sh: &Shell, workspace: &Metadata, folder: Option<&str>) -> Result<()> {
     let folder = folder.map_or_else(|| Ok(workspace.target_directory.join("pages").into()), path::absolute)?;
-    let mlt = env::var_os("MLT").map_or_else(|| build(sh, workspace), |mlt| Ok(path::absolute(mlt)?))?;
+    let mlt = crate::tested_binary(sh, workspace)?;
     let (sender, written) = mpsc::channel();
     let (mut checked, mut faults) = (0, Vec::new());
     thread::scope(|scope| {
@@ -64,12 +64,6 @@ pub fn check(sh: &Shell, workspace: &Metadata, folder: Option<&str>) -> Result<(
     ensure!(faults.is_empty(), "some pages are faulty:\n  {}", faults.join("\n  "));
     eprintln!("{checked} pages pass; they and their screenshots are in {}", folder.display());
     Ok(())
-}
-
-/// Builds `mlt` beside the tests, whose dependencies add features, so that nothing is built again after `ci`.
-fn build(sh: &Shell, workspace: &Metadata) -> Result<PathBuf> {
-    cmd!(sh, "cargo build --workspace --bin mlt --test it").run()?;
-    Ok(workspace.target_directory.join(format!("debug/mlt{}", env::consts::EXE_SUFFIX)).into())
 }
 
 /// Sends the path of each page once it is written, and returns the errors of the commands that fail.
