@@ -18,7 +18,8 @@
 //! ```
 //!
 //! One level down, [`Linear`], [`Polynomial`], [`KernelMachine`] and [`Neural`] are [`Learner`]s on a [`Dataset`], and
-//! [`certify::HeldOut`] certifies any learner, including your own. [`audit`] certifies predictions that something else made.
+//! [`cross_validate`] compares and [`certify::HeldOut`] certifies any learner, including your own. [`audit`] certifies
+//! predictions that something else made.
 //! [`explore`] finds clusters and principal components. [`conformance`] holds the checks that every learner passes.
 
 pub mod audit;
@@ -40,6 +41,7 @@ mod prepare;
 mod recipe;
 mod select;
 mod trees;
+mod validate;
 
 pub use auto::Standing;
 pub use certify::{Certificate, Estimates};
@@ -55,7 +57,12 @@ pub use polynomial::{Polynomial, PolynomialModel};
 pub use prepare::roles::{LeftOut, Role};
 pub use recipe::{Bound, ColumnReport, Examples, KernelKind, Kind, Prune, Recipe, Report, Task, Trained};
 pub use trees::Tree;
+pub use validate::{Validation, cross_validate};
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/manual.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/extending.md")]
+struct ExtendingExamples;
