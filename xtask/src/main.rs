@@ -1,10 +1,12 @@
 //! The workspace's own commands, run as `cargo xtask`. The races need Python, and `pages` needs Chromium.
 
+mod dist;
 mod docs;
 mod images;
 mod layers;
 mod pages;
 mod peers;
+mod portable;
 
 use std::env;
 use std::path::{self, PathBuf};
@@ -20,6 +22,8 @@ Usage: cargo xtask COMMAND
   docs                     run the commands of the pages and of --help, and check their output and links
   layers                   check the layer rule alone
   pages [DIR]              write every kind of report, check it in Chromium, and save screenshots in DIR
+  portable                 check the code on the least Rust, and for aarch64 and wasm32; docs/install.md says how
+  dist [BINARY]            build the release archive, or pack BINARY instead of a release build
   snapshots                run the tests and rewrite the snapshots that differ
   bench [FILTER]           run the criterion benchmarks whose names match
   bench --peers [ARGS...]  race the mlt command against other libraries; ARGS go to benches/peers/race.py
@@ -42,6 +46,9 @@ fn main() -> Result<()> {
         ["layers"] => layers::check(&workspace)?,
         ["pages"] => pages::check(&sh, &workspace, None)?,
         ["pages", folder] => pages::check(&sh, &workspace, Some(folder))?,
+        ["portable"] => portable::check(&sh, &workspace)?,
+        ["dist"] => dist::build(&sh, &workspace, None)?,
+        ["dist", binary] => dist::build(&sh, &workspace, Some(binary))?,
         ["snapshots"] => cmd!(sh, "cargo test --workspace --no-fail-fast").env("INSTA_UPDATE", "always").run()?,
         ["bench", "--peers", rest @ ..] => peers::race(&sh, &workspace, rest)?,
         ["bench", "--forest", rest @ ..] => peers::compare(&sh, &workspace, "forest.py", rest)?,
