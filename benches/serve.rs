@@ -1,18 +1,18 @@
 //! Times a saved classifier as a service would call it: `serve MODEL ROWS` prints one JSON object, with the seconds for
 //! all the rows of an array at once, the seconds for one row, and the classes. `peers/predict.py` runs it.
 
+mod timing;
+
 use std::hint::black_box;
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use mlt_core::Row;
 use mlt_learn::Model;
 use serde_json::json;
 
-/// Each call is repeated for this long, and at least [`LEAST_RUNS`] times. `predict.py` times the peers likewise.
-const PATIENCE: Duration = Duration::from_millis(500);
-const LEAST_RUNS: usize = 3;
+use self::timing::fastest;
+
 /// The time for one row is the mean over this many different ones.
 const SINGLE_ROWS: usize = 500;
 
@@ -43,17 +43,4 @@ fn main() -> Result<()> {
     let classes: Vec<&str> = classes.iter().map(|&class| &*model.classes()[class]).collect();
     println!("{}", json!({"batch": batch, "row": all_singles / singles as f64, "classes": classes}));
     Ok(())
-}
-
-/// Returns the seconds of the fastest run, and the last one's result.
-fn fastest<T>(mut call: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
-    let (began, mut least, mut runs) = (Instant::now(), Duration::MAX, 0);
-    loop {
-        let start = Instant::now();
-        let result = call()?;
-        (least, runs) = (least.min(start.elapsed()), runs + 1);
-        if runs >= LEAST_RUNS && began.elapsed() >= PATIENCE {
-            return Ok((least.as_secs_f64(), result));
-        }
-    }
 }
