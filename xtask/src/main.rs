@@ -30,6 +30,8 @@ Usage: cargo xtask COMMAND
   bench --predict [ARGS]   race the library's predictions; ARGS go to benches/peers/predict.py
   bench --forest [ARGS]    race the command's forest against scikit-learn's; ARGS go to benches/peers/forest.py
   bench --mdp [ARGS]       race `mlt mdp` against QuantEcon; ARGS go to benches/peers/mdp.py
+  bench --sweep [ARGS]     time the command on many shapes and sizes of table; ARGS go to benches/peers/sweep.py
+  bench --roofline         measure this machine's limits, and the share of them that the main kernels reach
   bench --accuracy [ARGS]  compare the accuracy of auto with five peers; ARGS go to benches/peers/accuracy.py
   images [DATA] [ROUTE]    certify image classifiers, which takes up to half an hour for each data set;
                            DATA is mnist or fashion, and ROUTE is held-out, pac-bayes or compression";
@@ -52,6 +54,8 @@ fn main() -> Result<()> {
         ["snapshots"] => cmd!(sh, "cargo test --workspace --no-fail-fast").env("INSTA_UPDATE", "always").run()?,
         ["bench", "--peers", rest @ ..] => peers::race(&sh, &workspace, rest)?,
         ["bench", "--forest", rest @ ..] => peers::compare(&sh, &workspace, "forest.py", rest)?,
+        ["bench", "--sweep", rest @ ..] => peers::compare(&sh, &workspace, "sweep.py", rest)?,
+        ["bench", "--roofline"] => cmd!(sh, "cargo run --release --example roofline").run()?,
         ["bench", "--mdp", rest @ ..] => peers::compare(&sh, &workspace, "mdp.py", rest)?,
         ["bench", "--accuracy", rest @ ..] => peers::compare(&sh, &workspace, "accuracy.py", rest)?,
         ["bench", "--predict", rest @ ..] => peers::race_predictions(&sh, &workspace, rest)?,
