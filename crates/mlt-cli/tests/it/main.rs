@@ -17,6 +17,7 @@ mod held_out;
 mod images;
 #[cfg(target_os = "linux")]
 mod interrupts;
+mod kinds;
 mod lab;
 mod mdp;
 mod model_files;
@@ -26,6 +27,7 @@ mod predict;
 mod real_data;
 mod reports;
 mod scikit_learn;
+mod shells;
 mod solutions;
 mod strokes;
 mod support;
