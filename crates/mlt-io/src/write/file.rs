@@ -1,51 +1,50 @@
 //! Output that appears whole or not at all, and never in place of an input.
 
-use std::ffi::OsString;
-use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
-use tempfile::NamedTempFile;
 
+use super::destination::{Destination, identify, is_dash, resolve};
+use super::draft;
 use crate::{Error, Problem};
 
-/// Checks, before work starts, that `path` can be written and is none of the `inputs`, by any spelling or link.
+/// Checks, before work starts, that `path` can be written and is none of the `inputs`, by any spelling or link. `-` is
+/// standard output as the path, and standard input among the inputs; either counts as the file that it is redirected to.
 ///
 /// # Errors
 /// [`Problem::OutputIsInput`] or [`Problem::Write`].
 pub fn check_output(path: &Path, inputs: &[&Path]) -> Result<(), Error> {
-    // Only regular files are opened to compare them: opening a pipe would wait for its other end.
-    let identify = |path: &Path| path.is_file().then(|| Handle::from_path(path).ok()).flatten();
-    if let Some(output) = identify(path).filter(|_| !is_dash(path)) {
-        let handle = |input: &Path| if is_dash(input) { Handle::stdin().ok() } else { identify(input) };
-        if let Some(input) = inputs.iter().find(|input| handle(input).as_ref() == Some(&output)) {
-            return Err(Problem::OutputIsInput { input: input.into() }.of(path));
-        }
+    if let Some(output) = identify(path, Handle::stdout)
+        && let Some(input) = inputs.iter().find(|input| identify(input, Handle::stdin).as_ref() == Some(&output))
+    {
+        return Err(Problem::OutputIsInput { input: input.into() }.of(shown(path)));
     }
     let check = || match Destination::of(path)? {
-        Destination::File(target) => draft(&target).map(drop),
+        Destination::File(target) => draft::create(&target).map(drop),
         Destination::Stdout | Destination::Stream => Ok(()),
     };
-    check().map_err(|error| Problem::Write(error).of(path))
+    check().map_err(|error| blame(path, error))
 }
 
-/// Lets `write` fill a new file, which then takes the place of `path` in one step.
-///
-/// A replaced file keeps its permissions, and a symbolic link keeps pointing at it. Devices and pipes are written to
-/// directly, and `-` is standard output.
+/// Tells whether two outputs, which need not exist yet, are one by any spelling or link. `-` is standard output.
+/// `/dev/null` takes any number of outputs.
+pub fn is_same_output(first: &Path, second: &Path) -> bool {
+    let ([place, other_place], [file, other_file]) =
+        ([first, second].map(resolve), [first, second].map(|path| identify(path, Handle::stdout)));
+    place == other_place && place != Path::new("/dev/null") || file.is_some() && file == other_file
+}
+
+/// Lets `write` fill an [`Output`], and finishes it.
 ///
 /// # Errors
 /// [`Problem::Write`], if `write` or the system fails. A file at `path` is then as it was.
 pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
-    let replace = |draft: NamedTempFile, target: &Path| draft.persist(target).map(drop).map_err(io::Error::from);
-    write_then(path, write, replace).map(drop)
+    Output::filled(path, write)?.finish()
 }
 
-/// Writes as [`write_atomically`] does, but leaves every existing file alone, and returns the path that was written.
-///
-/// If `m.mlt` is taken, the `tag` `new` gives `m.new.mlt`, then `m.new-2.mlt`, and so on. The step that names the file
-/// fails if the name is taken, so writers that run at once each get their own.
+/// Writes as [`write_atomically`] does, but ends with [`Output::finish_without_replacing`].
 ///
 /// # Errors
 /// [`Problem::Write`], if `write` or the system fails.
@@ -54,102 +53,118 @@ pub fn write_without_replacing(
     tag: &str,
     write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<PathBuf, Error> {
-    let place = |mut draft: NamedTempFile, target: &Path| {
-        let (mut name, mut taken) = (target.to_owned(), 0_u64);
-        loop {
-            match draft.persist_noclobber(&name) {
-                Ok(_) => return Ok(if taken == 0 { path.to_owned() } else { name }),
-                Err(failure) if failure.error.kind() == io::ErrorKind::AlreadyExists => draft = failure.file,
-                Err(failure) => return Err(failure.error),
-            }
-            taken += 1;
-            let mut ending = OsString::from(if taken == 1 { tag.into() } else { format!("{tag}-{taken}") });
-            ending.extend(target.extension().into_iter().flat_map(|extension| [".".as_ref(), extension]));
-            name = target.with_extension(ending);
-        }
-    };
-    write_then(path, write, place).map(|name| name.unwrap_or_else(|| path.to_owned()))
+    Output::filled(path, write)?.finish_without_replacing(tag)
 }
 
-/// Fills a stream; or else a draft, which `place` gets with the file that `path` stands for.
-fn write_then<T>(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    place: impl FnOnce(NamedTempFile, &Path) -> io::Result<T>,
-) -> Result<Option<T>, Error> {
-    let fill = |out: &mut dyn Write| {
-        let mut out = BufWriter::with_capacity(1 << 16, out);
-        write(&mut out).and_then(|()| out.flush())
-    };
-    let written = Destination::of(path).and_then(|destination| match destination {
-        Destination::Stdout => fill(&mut io::stdout().lock()).map(|()| None),
-        Destination::Stream => fill(&mut File::options().append(true).open(path)?).map(|()| None),
-        Destination::File(target) => {
-            let mut draft = draft(&target)?;
-            fill(draft.as_file_mut())?;
-            draft.as_file().sync_data()?;
-            place(draft, &target).map(Some)
-        }
-    });
-    written.map_err(|error| Problem::Write(error).of(if is_dash(path) { Path::new("standard output") } else { path }))
+/// A file that is being written, and takes the place of its path in one step when it is finished. Until then it has no
+/// name, so nothing is left of it if it is dropped or the process is killed.
+///
+/// A replaced file keeps its permissions, and a symbolic link keeps pointing at it. Devices and pipes are written to
+/// directly, and `-` is standard output.
+///
+/// ```
+/// # let folder = tempfile::tempdir()?;
+/// # let path = folder.path().join("squares.txt");
+/// let mut out = mlt_io::Output::create(&path)?;
+/// out.write(b"1 4 9\n")?;
+/// assert!(!path.exists());
+/// out.finish()?;
+/// assert_eq!(std::fs::read(&path)?, b"1 4 9\n");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Output {
+    path: PathBuf,
+    sink: Sink,
 }
 
-fn is_dash(path: &Path) -> bool {
-    path == Path::new("-")
+#[derive(Debug)]
+enum Sink {
+    Stdout(io::Stdout),
+    Stream(File),
+    Draft { file: File, target: PathBuf },
 }
 
-enum Destination {
-    Stdout,
-    /// A device, a pipe, or a file that the shell has opened.
-    Stream,
-    /// A regular file, which need not exist, with links followed.
-    File(PathBuf),
-}
+impl Output {
+    /// Starts an empty output. A named pipe waits for its reader.
+    ///
+    /// # Errors
+    /// [`Problem::Write`], if the path is a folder, lies in none, or may not be written.
+    pub fn create(path: &Path) -> Result<Self, Error> {
+        let sink = Destination::of(path).and_then(|destination| match destination {
+            Destination::Stdout => Ok(Sink::Stdout(io::stdout())),
+            Destination::Stream => File::options().append(true).open(path).map(Sink::Stream),
+            Destination::File(target) => draft::create(&target).map(|file| Sink::Draft { file, target }),
+        });
+        Ok(Self { path: path.into(), sink: sink.map_err(|error| blame(path, error))? })
+    }
 
-impl Destination {
-    fn of(path: &Path) -> io::Result<Self> {
-        if is_dash(path) {
-            return Ok(Self::Stdout);
+    /// Tells whether this is a file, which appears when it is finished, and not a stream that is read as it is written.
+    pub fn is_file(&self) -> bool {
+        matches!(self.sink, Sink::Draft { .. })
+    }
+
+    /// Tells whether the bytes go to a terminal.
+    pub fn is_terminal(&self) -> bool {
+        match &self.sink {
+            Sink::Stdout(stream) => stream.is_terminal(),
+            Sink::Stream(file) | Sink::Draft { file, .. } => file.is_terminal(),
         }
-        match fs::metadata(path) {
-            Ok(found) if found.is_dir() => return Err(io::Error::other("it is a folder")),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-            _ => {}
+    }
+
+    /// Appends all of `bytes`. Nothing is buffered, so give it many lines at a time.
+    ///
+    /// # Errors
+    /// [`Problem::Write`], as on a full disk or a [closed pipe](Error::is_broken_pipe).
+    pub fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        let writer = self.writer();
+        writer.write_all(bytes).and_then(|()| writer.flush()).map_err(|error| blame(&self.path, error))
+    }
+
+    /// Puts the file in its place.
+    ///
+    /// # Errors
+    /// [`Problem::Write`]. A file at the path is then as it was.
+    pub fn finish(self) -> Result<(), Error> {
+        self.place(draft::replace).map(drop)
+    }
+
+    /// Finishes the file, but leaves every existing one alone, and returns the path that was written.
+    ///
+    /// If `m.mlt` is taken, the `tag` `new` gives `m.new.mlt`, then `m.new-2.mlt`, and so on. The step that names the file
+    /// fails if the name is taken, so writers that run at once each get their own.
+    ///
+    /// # Errors
+    /// [`Problem::Write`].
+    pub fn finish_without_replacing(self, tag: &str) -> Result<PathBuf, Error> {
+        Ok(self.place(|file, target| draft::add(file, target, tag))?.flatten().unwrap_or(self.path))
+    }
+
+    fn filled(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Self, Error> {
+        let mut output = Self::create(path)?;
+        let fill = |mut out: BufWriter<&mut dyn Write>| write(&mut out).and_then(|()| out.flush());
+        fill(BufWriter::with_capacity(1 << 16, output.writer())).map_err(|error| blame(path, error))?;
+        Ok(output)
+    }
+
+    fn writer(&mut self) -> &mut dyn Write {
+        match &mut self.sink {
+            Sink::Stdout(stream) => stream,
+            Sink::Stream(file) | Sink::Draft { file, .. } => file,
         }
-        // The system has refused a loop of links above.
-        let mut target = path.to_owned();
-        loop {
-            if target == Path::new("/dev/stdout") {
-                return Ok(Self::Stdout);
-            }
-            if target.starts_with("/dev/fd") || target.starts_with("/proc") {
-                return fs::metadata(path).map(|_| Self::Stream);
-            }
-            let Ok(next) = fs::read_link(&target) else { break };
-            target = folder(&target).join(next);
-        }
-        if target.file_name().is_none() || target.to_string_lossy().ends_with(std::path::is_separator) {
-            return Err(io::Error::other("it does not name a file"));
-        }
-        Ok(if target.exists() && !target.is_file() { Self::Stream } else { Self::File(target) })
+    }
+
+    /// Lets `name` name a draft once it is on the disk. A stream needs nothing.
+    fn place<T>(&self, name: impl FnOnce(&File, &Path) -> io::Result<T>) -> Result<Option<T>, Error> {
+        let Sink::Draft { file, target } = &self.sink else { return Ok(None) };
+        file.sync_data().and_then(|()| name(file, target)).map(Some).map_err(|error| blame(&self.path, error))
     }
 }
 
-fn folder(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+fn blame(path: &Path, error: io::Error) -> Error {
+    Problem::Write(error).of(shown(path))
 }
 
-/// Creates an empty file beside `target`, with the permissions that `target` has or would get.
-fn draft(target: &Path) -> io::Result<NamedTempFile> {
-    let folder = folder(target);
-    if !folder.is_dir() {
-        return Err(io::Error::new(io::ErrorKind::NotFound, format!("there is no folder {}", folder.display())));
-    }
-    let draft = tempfile::Builder::new().prefix(".mlt-").make_in(folder, |path| File::create_new(path))?;
-    if target.exists() {
-        // Opening it refuses a read-only file, which a rename would replace.
-        let old = File::options().write(true).open(target)?;
-        draft.as_file().set_permissions(old.metadata()?.permissions())?;
-    }
-    Ok(draft)
+fn shown(path: &Path) -> &Path {
+    if is_dash(path) { Path::new("standard output") } else { path }
 }
