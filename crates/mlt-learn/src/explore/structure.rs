@@ -1,6 +1,7 @@
 //! Clusters or components, with the preprocessing that leads to them.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use mlt_core::table::Table;
@@ -9,6 +10,7 @@ use mlt_unsup::{Centres, Components, Modes};
 use serde::{Deserialize, Serialize};
 
 use super::symbols;
+use crate::prepare::binding::Binding;
 use crate::prepare::encoder::Encoder;
 use crate::recipe::named;
 use crate::{Error, Optimisation, Result};
@@ -117,16 +119,36 @@ impl Structure {
     /// If a column is lacking; if a cell is infinite, has no logarithm, should be a number and is not, or is a sequence
     /// of another length.
     pub fn place(&self, table: &Table<'_>) -> Result<Placed> {
-        let (rows, k) = (table.n_rows(), self.summary.k);
-        match &self.found {
-            Found::Modes(modes, lengths) => {
-                let mut labels = vec![0; rows];
-                modes.assign(&symbols::encode(&self.encoder, lengths, table)?, &mut labels)?;
-                Ok(Placed::Clusters(labels))
+        self.place_in_parts(table, usize::MAX)?.next().expect("there is always a first part")
+    }
+
+    /// Places as [`place`](Self::place) does, but so many `rows` at a time, which bounds the memory that the scores along
+    /// many components take.
+    ///
+    /// # Errors
+    /// As [`place`](Self::place). The fault of a cell may come with its part.
+    pub fn place_in_parts(&self, table: &Table<'_>, rows: usize) -> Result<impl Iterator<Item = Result<Placed>>> {
+        let (bound, all, step) = (self.encoder.bind(table)?, table.n_rows(), rows.max(1));
+        let symbols = match &self.found {
+            Found::Modes(_, lengths) => symbols::encode(&self.encoder, lengths, table)?,
+            _ => Vec::new(),
+        };
+        Ok((0..all.max(1)).step_by(step).map(move |first| {
+            let part = first..first + step.min(all - first);
+            match &self.found {
+                Found::Modes(modes, _) => {
+                    let mut labels = vec![0; part.len()];
+                    modes.assign(&symbols[part.start * modes.width()..part.end * modes.width()], &mut labels)?;
+                    Ok(Placed::Clusters(labels))
+                }
+                Found::Centres(centres) => {
+                    in_batches(&bound, table, part, 1, |x, out| centres.assign(x, out)).map(Placed::Clusters)
+                }
+                Found::Components(model) => {
+                    in_batches(&bound, table, part, self.summary.k, |x, out| model.scores(x, out)).map(Placed::Scores)
+                }
             }
-            Found::Centres(centres) => self.in_batches(table, 1, |x, out| centres.assign(x, out)).map(Placed::Clusters),
-            Found::Components(model) => self.in_batches(table, k, |x, out| model.scores(x, out)).map(Placed::Scores),
-        }
+        }))
     }
 
     /// Returns each category that has rows of a level that was never seen, with the number of those rows.
@@ -150,26 +172,28 @@ impl Structure {
             .map(|(own, _)| own.position)
             .collect()
     }
+}
 
-    fn in_batches<T: Clone + Default>(
-        &self,
-        table: &Table<'_>,
-        width: usize,
-        write: impl Fn(&Features<'_>, &mut [T]) -> mlt_core::Result<()>,
-    ) -> Result<Vec<T>> {
-        let (bound, mut out) = (self.encoder.bind(table)?, vec![T::default(); table.n_rows() * width]);
-        let step = (CELLS_AT_ONCE / bound.work(table).max(1)).max(1);
-        for (first, out) in (0..).step_by(step).zip(out.chunks_mut(step * width)) {
-            let rows: Vec<u32> = (first..first + out.len() / width).map(|row| row as u32).collect();
-            write(&bound.features(table, &rows, false)?, out).map_err(|error| match error {
-                mlt_core::Error::Value { what: "score", row, .. } => {
-                    Error::Overflow { place: table.place(first + (row - 1) / width) }
-                }
-                error => error.into(),
-            })?;
-        }
-        Ok(out)
+/// Lets `write` give `width` values for each row of a `part` of the table.
+fn in_batches<T: Clone + Default>(
+    bound: &Binding<'_>,
+    table: &Table<'_>,
+    part: Range<usize>,
+    width: usize,
+    write: impl Fn(&Features<'_>, &mut [T]) -> mlt_core::Result<()>,
+) -> Result<Vec<T>> {
+    let mut out = vec![T::default(); part.len() * width];
+    let step = (CELLS_AT_ONCE / bound.work(table).max(1)).max(1);
+    for (first, out) in part.step_by(step).zip(out.chunks_mut(step * width)) {
+        let rows: Vec<u32> = (first..first + out.len() / width).map(|row| row as u32).collect();
+        write(&bound.features(table, &rows, false)?, out).map_err(|error| match error {
+            mlt_core::Error::Value { what: "score", row, .. } => {
+                Error::Overflow { place: table.place(first + (row - 1) / width) }
+            }
+            error => error.into(),
+        })?;
     }
+    Ok(out)
 }
 
 pub fn project(model: &Components, x: &Features<'_>) -> Result<Placed> {
