@@ -123,14 +123,14 @@ pub enum Problem {
     )]
     IdxSurplus { expected: u64 },
 
-    #[error("this file is {format}, but mlt-io was built without its cargo feature `{format}`")]
+    #[error("this file looks like {format}, but mlt-io was built without its cargo feature `{format}`")]
     Feature { format: Format },
 
     #[error("the Parquet data is cut short or damaged: {reason}")]
     Parquet { reason: String },
 
-    #[error("column {column} holds {holds}, but a cell is one number or text; {advice}")]
-    ColumnType { column: String, holds: &'static str, advice: &'static str },
+    #[error("column {column} holds {holds}, which cannot be read; leave it out with --drop")]
+    ColumnType { column: String, holds: &'static str },
 
     #[error("the workbook is cut short or damaged: {reason}")]
     Xlsx { reason: String },
@@ -143,7 +143,7 @@ pub enum Problem {
     )]
     Uncalculated { cell: String },
 
-    #[error("cell {cell} lies far from the table, which would be almost empty; delete it")]
+    #[error("cell {cell} lies beside a table without a header; delete the cell, or name the columns")]
     StrayCell { cell: String },
 
     #[error(

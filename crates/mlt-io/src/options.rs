@@ -121,13 +121,19 @@ pub struct ReadOptions {
     /// The columns to read, or none for all. The others keep their names and places, but their cells are missing and
     /// are not parsed. An array is always read whole.
     pub only: Vec<String>,
+    /// The columns that the caller will use, or none for all. The others are still read, but what cannot be, such as a
+    /// list in Parquet or an uncalculated formula, is missing there and not an error. They also pick a workbook's sheet.
+    pub used: Vec<String>,
+    /// Columns that the caller will not use, whatever [`used`](Self::used) says.
+    pub unused: Vec<String>,
     /// Columns whose cells are all kept as texts, unless missing.
     pub verbatim: Vec<String>,
     /// Columns whose [`spellings`](mlt_core::table::Column::spellings) are wanted.
     pub spelled: Vec<String>,
     /// Columns whose texts are dates or date-times, to be read as seconds since 1970.
     pub times: Vec<String>,
-    /// Names that the caller will look for. A first row that holds one is a header.
+    /// Names that the caller will look for. A first row that holds one is a header. Unless `used` or `only` names
+    /// columns, they pick the sheet of a workbook that has several.
     pub expected: Vec<String>,
     /// Whether the first column of a LIBSVM file has index 0, not 1.
     pub zero_based: bool,

@@ -195,7 +195,13 @@ impl Fit {
         let named =
             [&options.verbatim, &options.spelled, &options.times, &columns.features, &columns.drop, &columns.log];
         let names = named.into_iter().flatten().chain(&columns.weights);
+        if !columns.features.is_empty() {
+            options.used = names.clone().filter(|name| !columns.drop.contains(name)).cloned().collect();
+        }
+        options.unused.clone_from(&columns.drop);
         options.expected = names.filter(|name| name.parse::<usize>().is_err()).cloned().collect();
+        // A feature needs its dates as they are written.
+        options.times.retain(|time| !columns.features.iter().any(|own| own.to_lowercase() == time.to_lowercase()));
         options
     }
 }
