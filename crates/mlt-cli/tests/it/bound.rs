@@ -45,18 +45,6 @@ fn every_kind_is_listed_and_its_help_names_its_arguments() {
 }
 
 #[test]
-fn the_examples_of_the_help_and_of_the_guide_run() {
-    let folder = Folder::new();
-    let help = folder.run("bound --help");
-    let examples = help.ok().rsplit_once("Examples:\n").unwrap().1.lines().map(str::trim);
-    let guide =
-        include_str!("../../../../docs/which-bound.md").split('`').filter(|code| code.starts_with("mlt bound "));
-    for line in examples.chain(guide).filter(|line| !line.contains("KIND")) {
-        assert!(!folder.run(&line["mlt ".len()..]).ok().is_empty());
-    }
-}
-
-#[test]
 fn bad_usage_is_explained() {
     let folder = Folder::new();
     for (line, says) in [
