@@ -29,6 +29,8 @@ struct Setup {
     root: PathBuf,
     mlt: PathBuf,
     help: Help,
+    /// The files that the README of the examples names. Others there were left by somebody's commands.
+    examples: Vec<PathBuf>,
     /// The folder of real data, and its files.
     data: Option<PathBuf>,
     data_files: Vec<PathBuf>,
@@ -45,6 +47,8 @@ pub fn check(sh: &Shell, workspace: &Metadata) -> Result<()> {
     let data = env::var_os("MLT_DATA").map(path::absolute).transpose()?;
     let markdown = files(&root)?.into_iter().filter(|file| file.extension().is_some_and(|own| own == "md"));
     let pages = markdown.map(|file| Ok((file.clone(), Page::parse(&fs::read_to_string(file)?))));
+    let (mut examples, listed) = (files(&root.join(EXAMPLES))?, sh.read_file(root.join(EXAMPLES).join("README.md"))?);
+    examples.retain(|file| file.file_name().is_some_and(|name| listed.contains(&format!("`{}`", name.display()))));
     let setup = Setup {
         help: Help::read(sh, &mlt)?,
         data_files: data.as_deref().map_or(Ok(Vec::new()), files)?,
@@ -52,6 +56,7 @@ pub fn check(sh: &Shell, workspace: &Metadata) -> Result<()> {
         doctested: references::doctested(workspace)?,
         ran: 0.into(),
         parsed: 0.into(),
+        examples,
         root,
         mlt,
         data,
@@ -111,7 +116,7 @@ impl Setup {
         let found =
             page.items.iter().filter_map(|(line, item)| Some(format!("{name}:{line}: {:#}", check(item).err()?)));
         let mut faults = Vec::from_iter(found);
-        faults.extend(session.changed_examples()?.iter().map(|file| format!("{name}: changes {}", file.display())));
+        faults.extend(session.changed_examples().iter().map(|file| format!("{name}: changes {}", file.display())));
         Ok(faults)
     }
 

@@ -7,7 +7,7 @@ use std::process::Output;
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, TempDir, cmd};
 
-use super::{EXAMPLES, Setup, files};
+use super::{EXAMPLES, Setup};
 
 /// How a page runs the command without installing it.
 const CARGO_RUN: &str = "cargo run --release --bin mlt --";
@@ -29,10 +29,9 @@ impl<'a> Session<'a> {
         let sh = Shell::new()?;
         let scratch = sh.create_temp_dir()?;
         let examples = sh.create_dir(scratch.path().join(EXAMPLES))?;
-        files(&setup.root.join(EXAMPLES))?.iter().try_for_each(|file| sh.copy_file(file, &examples))?;
+        setup.examples.iter().try_for_each(|file| sh.copy_file(file, &examples))?;
         sh.change_dir(if at_root { scratch.path() } else { &examples });
         sh.set_var("MLT", &setup.mlt);
-        sh.set_var("HOME", scratch.path());
         setup.data.iter().for_each(|data| sh.set_var("MLT_DATA", data));
         Ok(Self { setup, sh, scratch })
     }
@@ -85,17 +84,22 @@ impl<'a> Session<'a> {
     }
 
     /// Returns the example files that the commands have changed. A model's last bits depend on the CPU.
-    pub fn changed_examples(&self) -> Result<Vec<PathBuf>> {
-        let mut examples = files(&self.setup.root.join(EXAMPLES))?;
+    pub fn changed_examples(&self) -> Vec<PathBuf> {
+        let mut examples = self.setup.examples.clone();
         let copy = |file: &Path| self.scratch.path().join(file.strip_prefix(&self.setup.root).unwrap_or(file));
         let is_data = |file: &Path| file.extension().is_some_and(|own| own == "csv" || own == "jsonl");
         examples.retain(|file| is_data(file) && fs::read(file).ok() != fs::read(copy(file)).ok());
-        Ok(examples)
+        examples
     }
 
     fn bash(&self, command: &str) -> Result<Output> {
         let script = format!("{PRELUDE}{}", command.replace(CARGO_RUN, "mlt"));
-        Ok(cmd!(self.sh, "bash -c {script}").stdin("").quiet().ignore_status().output()?)
+        Ok(cmd!(self.sh, "bash -c {script}")
+            .env("HOME", self.scratch.path())
+            .stdin("")
+            .quiet()
+            .ignore_status()
+            .output()?)
     }
 }
 
