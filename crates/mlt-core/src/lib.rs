@@ -7,6 +7,7 @@
 
 pub mod check;
 mod data;
+pub mod date;
 pub mod decimal;
 mod delta;
 mod error;
@@ -20,6 +21,7 @@ mod objective;
 pub mod project;
 mod run;
 pub mod simd;
+pub mod spelling;
 pub mod split;
 pub mod synthetic;
 

@@ -36,6 +36,8 @@ pub fn roles(image: Option<Shape>, report: &Report) -> Vec<(&'static str, String
         ("Numbers", Role::Number),
         ("Categories", Role::Category),
         ("Texts", Role::Text),
+        ("Dates", Role::Date),
+        ("Sequences", Role::Sequence),
         ("Weights", Role::Weights),
         ("Groups", Role::Group),
         ("Time", Role::Time),
@@ -74,12 +76,13 @@ fn list<'a>(columns: impl Iterator<Item = &'a ColumnReport> + Clone) -> Option<S
             Role::LeftOut(why) => vec![why.to_string()],
             _ => {
                 let missing = column.missing.filter(|&missing| missing > 0).map(|n| format!("{} missing", whole(n)));
-                column
-                    .levels
-                    .map(|levels| count(levels, if column.role == Role::Text { "word" } else { "level" }))
-                    .into_iter()
-                    .chain(missing)
-                    .collect()
+                let unit = match column.role {
+                    Role::Text => "word",
+                    Role::Sequence => "position",
+                    _ => "level",
+                };
+                let parts = column.parts.iter().map(ToString::to_string);
+                parts.chain(column.levels.map(|levels| count(levels, unit))).chain(missing).collect()
             }
         };
         if facts.is_empty() { column.name.clone() } else { format!("{} ({})", column.name, facts.join(", ")) }

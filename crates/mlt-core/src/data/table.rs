@@ -52,6 +52,7 @@ impl Cell {
 pub struct Texts {
     joined: String,
     ends: Vec<usize>,
+    day_first: Option<bool>,
 }
 
 impl Texts {
@@ -85,6 +86,16 @@ impl Texts {
     /// Returns the texts in order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         (0..self.len() as u32).map(|index| self.get(index))
+    }
+
+    /// Tells whether `01/02/2020` is in February here: as it was set, or else as the first text that tells shows.
+    pub fn day_first(&self) -> Option<bool> {
+        self.day_first.or_else(|| crate::date::shown_order(self.iter()))
+    }
+
+    /// Says whether `01/02/2020` is in February here, as a user or earlier rows have settled it.
+    pub fn set_day_first(&mut self, day_first: Option<bool>) {
+        self.day_first = day_first;
     }
 }
 

@@ -55,6 +55,12 @@ impl Dialect {
     }
 }
 
+/// Returns a text as a field would give it: without padding, and [`composed`].
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+pub fn tidy(text: &str) -> Cow<'_, str> {
+    composed(trim(text).into())
+}
+
 /// Gives a text one form of space and accent, so that texts that look the same are the same.
 #[inline]
 pub fn composed(text: Cow<'_, str>) -> Cow<'_, str> {

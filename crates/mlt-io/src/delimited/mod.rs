@@ -6,11 +6,10 @@ pub mod dialect;
 mod kernel;
 mod parser;
 mod recent;
-mod sniff;
+pub mod sniff;
 
 use encoding_rs::UTF_8;
 use mlt_core::Context;
-use mlt_core::table::find_column;
 
 use self::parser::Plan;
 use self::sniff::Layout;
@@ -19,7 +18,7 @@ use crate::text::chunks::Chunks;
 use crate::text::{self, Start};
 use crate::values::missing::Missing;
 use crate::values::number::Mark;
-use crate::values::usage::Usage;
+use crate::values::usage::{Usage, used};
 use crate::{Delimiter, Problem, ReadOptions, Source};
 
 /// Reads the table that follows `skipped` lines.
@@ -35,18 +34,9 @@ pub fn read(
     let Layout { dialect, decimal, header, columns, filled_width, lines_before, notices } = layout;
 
     let width = columns.len();
-    let find = |names: &[String]| -> Vec<usize> {
-        names.iter().filter_map(|name| find_column(&columns, width, name).ok()).collect()
-    };
-    let [only, times, verbatim, mut spelled] =
-        [&options.only, &options.times, &options.verbatim, &options.spelled].map(|names| find(names));
-    let usage = |column| {
-        let wanted = options.only.is_empty() || only.contains(&column);
-        Usage::new(wanted, times.contains(&column), verbatim.contains(&column))
-    };
-    let usages: Vec<Usage> = (0..width).map(usage).collect();
-    spelled.retain(|&column| usages[column] != Usage::Ignored);
-    let plan = Plan { dialect, encoding, decimal, day_first: options.day_first, missing, width, usages, spelled };
+    let (usages, spelled) = Usage::of_columns(&columns, options);
+    let (day_first, used) = (options.day_first, used(&columns, options));
+    let plan = Plan { dialect, encoding, decimal, day_first, missing, width, usages, used, spelled };
 
     let if_empty = if header { Problem::HeaderAlone } else { Problem::Empty };
     let start = Start { columns, filled_width, lines_before, notices, if_empty };

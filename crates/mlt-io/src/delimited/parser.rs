@@ -9,10 +9,10 @@ use super::dialect::{Dialect, line_of};
 use super::kernel::decimals;
 use super::kernel::scan::{Fields, Record};
 use super::recent::Recent;
-use crate::text::Syntax;
 use crate::text::batch::Batch;
 use crate::text::chunks::{Chunk, as_text};
 use crate::text::settle::{Decimal, Habit};
+use crate::text::{Syntax, total};
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
 use crate::values::usage::Usage;
@@ -27,6 +27,7 @@ pub struct Plan {
     pub missing: Missing,
     pub width: usize,
     pub usages: Vec<Usage>,
+    pub used: Vec<bool>,
     /// The columns whose spellings are wanted.
     pub spelled: Vec<usize>,
 }
@@ -51,11 +52,9 @@ impl Syntax for Plan {
     }
 
     fn habit(&self, index: usize, _: &Column) -> Habit {
-        match self.usages[index] {
-            Usage::Values => Habit::Open { decimal: self.decimal, has_numbers: false },
-            Usage::Times => Habit::dates(self.day_first),
-            Usage::Verbatim | Usage::Ignored => Habit::Texts,
-        }
+        // What is ambiguous in a column that nobody uses is no fault.
+        let usage = Some(self.usages[index]).filter(|&usage| usage != Usage::Values || self.used[index]);
+        Habit::new(usage.unwrap_or(Usage::Verbatim), self.decimal, self.day_first)
     }
 
     fn parse(&self, chunk: &Chunk, scratch: &mut Scratch, batch: &mut Batch) -> Result<(), Problem> {
@@ -84,7 +83,7 @@ impl Syntax for Plan {
             batch.cells.fill(f64::NAN);
         }
 
-        let (mut rows, mut next_line) = (0, usize::MAX);
+        let (mut rows, mut next_line, mut last) = (0, usize::MAX, 0);
         for record in fields.records() {
             let (first, found) = (record.fields.start, record.fields.len());
             let blank_from = |from: usize| (from..record.fields.end).all(|index| field(index).trim().is_empty());
@@ -131,9 +130,12 @@ impl Syntax for Plan {
                     batch.spellings.push((column, row[column], plan.dialect.content(field(first + column)).into()));
                 }
             }
-            rows += 1;
+            (rows, last) = (rows + 1, first);
         }
         batch.cells.truncate(rows * width);
+        let unread = (0..width).take_while(|&column| rows > 0 && plan.usages[column] == Usage::Ignored);
+        let label = unread.map(|column| plan.dialect.content(field(last + column))).find(|text| !text.is_empty());
+        batch.unread_label = label.filter(|label| total::is_label(label)).map(String::from);
         Ok(())
     }
 }
@@ -141,19 +143,12 @@ impl Syntax for Plan {
 #[inline(never)]
 fn read_cell(field: &str, column: usize, plan: &Plan, texts: &mut Vec<Interner>) -> Cell {
     let content = plan.dialect.content(field);
-    let verbatim = plan.usages[column] == Usage::Verbatim;
-    match plan.decimal.mark().plain(&content) {
-        Some(value) if plan.missing.is_number(value) => Cell::Missing,
-        Some(value) if value.is_finite() && !verbatim => Cell::Number(value),
-        _ if plan.missing.is_text(&content) => Cell::Missing,
-        Some(value) if !verbatim => Cell::Number(value),
-        _ => {
-            if texts.len() <= column {
-                texts.resize_with(column + 1, Interner::default);
-            }
-            Cell::Text(texts[column].index(&content))
+    plan.usages[column].cell(&content, plan.decimal.mark().plain(&content), &plan.missing, |text| {
+        if texts.len() <= column {
+            texts.resize_with(column + 1, Interner::default);
         }
-    }
+        texts[column].index(text)
+    })
 }
 
 /// Tells whether each line of a record has the fields of a row, as when two stray quotes happen to pair up.

@@ -13,7 +13,7 @@ use crate::error::shown;
 use crate::text::Syntax;
 use crate::text::batch::{Batch, Keyed};
 use crate::text::chunks::{Chunk, as_text};
-use crate::text::settle::Habit;
+use crate::text::settle::{Decimal, Habit};
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
 use crate::values::number::Mark;
@@ -50,10 +50,9 @@ impl Syntax for Plan {
     }
 
     fn habit(&self, _: usize, column: &Column) -> Habit {
-        match column.name.as_deref().map(|key| self.selection.usage(key)) {
-            Some(Usage::Times) => Habit::dates(self.day_first),
-            _ => Habit::Texts,
-        }
+        // A string is a text, whatever it spells.
+        let usage = column.name.as_deref().map(|key| self.selection.usage(key)).filter(|&usage| usage == Usage::Times);
+        Habit::new(usage.unwrap_or(Usage::Verbatim), Decimal::Unknown, self.day_first)
     }
 
     fn admits(&self, key: &str) -> bool {

@@ -24,6 +24,8 @@ pub struct Batch {
     pub empty_rows: usize,
     /// The first record whose lines would each be a row but for its quotes.
     pub suspect: Option<Range<usize>>,
+    /// The label of a total that the last row starts with, in a column that is not read.
+    pub unread_label: Option<String>,
     pub share: Option<f64>,
 }
 
@@ -42,6 +44,6 @@ impl Batch {
         self.texts.iter_mut().for_each(|texts| drop(texts.take()));
         self.spellings.clear();
         self.lines.clear();
-        (self.n_lines, self.empty_rows, self.suspect) = (0, 0, None);
+        (self.n_lines, self.empty_rows, self.suspect, self.unread_label) = (0, 0, None, None);
     }
 }

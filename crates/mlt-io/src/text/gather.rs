@@ -17,6 +17,8 @@ pub struct Draft {
     pub columns: Vec<Column>,
     pub lines: Lines,
     pub notices: Vec<String>,
+    /// As [`Batch::unread_label`].
+    pub unread_label: Option<String>,
 }
 
 #[derive(Default)]
@@ -81,7 +83,10 @@ impl Gatherer {
 
     /// Appends the next batch, which follows `lines_before` lines. Returns work that speeds up later ones.
     pub fn push(&mut self, batch: &mut Batch, lines_before: usize) -> Result<impl FnOnce() + use<>, Problem> {
-        let Draft { cells, columns, lines, .. } = &mut self.draft;
+        let Draft { cells, columns, lines, unread_label, .. } = &mut self.draft;
+        if !batch.cells.is_empty() {
+            *unread_label = batch.unread_label.take();
+        }
         let (width, first_row) = (columns.len(), self.rows);
         self.rows += batch.keyed.as_ref().map_or_else(|| batch.cells.len() / width, |keyed| keyed.n_rows);
         limits::check_shape(self.rows_before + self.rows, width)?;

@@ -2,7 +2,7 @@
 //!
 //! [`chunks`] cuts the stream into whole records, a [`Syntax`] parses each chunk into a [`batch`], and [`pipeline`]
 //! runs the two on all threads and hands on batches in order. [`gather`] joins them into a table, and [`settle`] reads
-//! what only a whole column can decide. The file itself is never held whole.
+//! what only a whole column can decide, once [`total`] has judged the last row. The file itself is never held whole.
 //!
 //! Invariant: a table holds a fixed number of chunks, so where tables end depends on the content alone.
 
@@ -11,6 +11,7 @@ pub mod chunks;
 pub mod gather;
 pub mod pipeline;
 pub mod settle;
+pub mod total;
 
 use mlt_core::Context;
 use mlt_core::table::{Column, Table};
@@ -52,7 +53,7 @@ pub trait Syntax: Sync {
 /// What is known before the first row.
 pub struct Start {
     pub columns: Vec<Column>,
-    /// The columns after these are dropped if the whole file is seen to leave them empty.
+    /// The columns after these are dropped until a table has a value in them.
     pub filled_width: usize,
     pub lines_before: usize,
     pub notices: Vec<String>,
@@ -69,7 +70,7 @@ pub fn read(
     cx: &Context<'_>,
     delivery: Delivery<'_>,
 ) -> Result<Vec<String>, Problem> {
-    let Start { columns, filled_width, mut lines_before, mut notices, if_empty } = start;
+    let Start { columns, mut filled_width, mut lines_before, mut notices, if_empty } = start;
     let most = if delivery.whole { usize::MAX } else { CHUNKS_PER_TABLE };
     let (mut gatherer, mut habits) = (Gatherer::new(columns), Vec::new());
     let (mut ready, mut total, mut settled) = (None, None, Vec::new());
@@ -91,14 +92,15 @@ pub fn read(
         visited.and(parsed)?;
 
         let Some(mut draft) = gatherer.take() else { continue };
-        total = draft.total_notice();
+        if chunks.is_spent() {
+            total = draft.drop_total(is_first);
+        }
         habits.extend(draft.columns.iter().enumerate().skip(habits.len()).map(|(at, column)| syntax.habit(at, column)));
         for (column, habit) in habits.iter_mut().enumerate() {
             draft.settle(column, habit, syntax.missing())?;
         }
-        if is_first && chunks.is_spent() {
-            draft.drop_empty_columns(filled_width);
-        }
+        draft.drop_empty_columns(filled_width);
+        filled_width = filled_width.max(draft.columns.len());
         draft.notices.retain(|notice| !settled.contains(notice));
         settled.append(&mut draft.notices);
         ready = Some(Table::new(draft.cells, draft.columns, draft.lines)?);

@@ -4,15 +4,18 @@
 //!
 //! Invariant: a column's [`Habit`] passes from each table of a file to the next, so no text has two readings.
 
+use mlt_core::date::{Doubt, Written};
 use mlt_core::parallel::Blocks;
+use mlt_core::spelling::is_placeholder;
 use mlt_core::table::{Cell, Texts};
 
 use super::gather::{Draft, replace_texts};
 use crate::Problem;
 use crate::error::shown;
-use crate::values::date;
-use crate::values::missing::{Missing, is_placeholder};
+use crate::values::date::is_date;
+use crate::values::missing::Missing;
 use crate::values::number::{Mark, UNITS, is_numeral, undressed};
+use crate::values::usage::Usage;
 
 /// A column with no number among this many of its first distinct texts is one of words.
 const FIRST_WORDS: usize = 16;
@@ -30,6 +33,16 @@ pub enum Decimal {
 }
 
 impl Decimal {
+    /// Returns what an option says, if it is given.
+    pub fn stated(mark: Option<char>) -> Result<Option<Self>, Problem> {
+        match mark {
+            Some('.') => Ok(Some(Self::Stated(Mark::Point))),
+            Some(',') => Ok(Some(Self::Stated(Mark::Comma))),
+            Some(mark) => Err(Problem::DecimalMark { mark }),
+            None => Ok(None),
+        }
+    }
+
     pub fn mark(self) -> Mark {
         match self {
             Self::Stated(mark) | Self::Seen(mark) => mark,
@@ -40,62 +53,71 @@ impl Decimal {
 
 /// How a column's texts are read, given the rows before.
 #[derive(Debug, Clone)]
-pub enum Habit {
-    /// No text has been met.
-    Open {
-        decimal: Decimal,
-        has_numbers: bool,
-    },
+pub struct Habit {
+    kind: Kind,
+    /// Whether `01/02/2020` is in February, once that has been stated or shown.
+    day_first: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Kind {
+    /// No text but placeholders has been met.
+    Open { decimal: Decimal, has_numbers: bool },
     /// Texts stay texts.
     Texts,
     /// Numerals are numbers, and placeholders are missing.
-    Numbers {
-        decimal: Decimal,
-        unit: Option<char>,
-    },
-    Dates(Dates),
-}
-
-/// What is known of a column of times.
-#[derive(Debug, Clone)]
-pub struct Dates {
-    day_first: Option<bool>,
-    has_dates: bool,
-    /// The line and value of the first plain number.
-    number: Option<(usize, f64)>,
+    Numbers { decimal: Decimal, unit: Option<char> },
+    /// Dates stay texts, and placeholders are missing.
+    Dates,
+    /// Dates are seconds. `number` is the line and value of the first plain number.
+    Times { has_dates: bool, number: Option<(usize, f64)> },
 }
 
 impl Habit {
-    pub fn dates(day_first: Option<bool>) -> Self {
-        Self::Dates(Dates { day_first, has_dates: false, number: None })
+    /// Starts a column, before any of its cells is seen.
+    pub fn new(usage: Usage, decimal: Decimal, day_first: Option<bool>) -> Self {
+        let kind = match usage {
+            Usage::Values => Kind::Open { decimal, has_numbers: false },
+            Usage::Times => Kind::Times { has_dates: false, number: None },
+            Usage::Verbatim | Usage::Ignored => Kind::Texts,
+        };
+        Self { kind, day_first }
     }
 }
 
 impl Draft {
     /// Reads a column's texts by its habit, which learns from them.
     pub fn settle(&mut self, column: usize, habit: &mut Habit, missing: &Missing) -> Result<(), Problem> {
-        match *habit {
-            Habit::Texts => {}
-            Habit::Dates(ref mut dates) => self.settle_dates(column, dates, missing)?,
-            Habit::Open { decimal, has_numbers } => {
-                let has_numbers = has_numbers || self.first_number(column).is_some();
-                *habit = if self.columns[column].texts.is_empty() {
-                    Habit::Open { decimal, has_numbers }
-                } else if let Some(unit) = self.numeric_unit(column, has_numbers) {
-                    self.settle_numbers(column, decimal, unit, true, missing)?
-                } else {
-                    Habit::Texts
-                };
+        let dates = self.words(column).take(FIRST_WORDS).filter(|text| is_date(text)).count();
+        if dates > 0 {
+            habit.day_first = habit.day_first.or_else(|| self.columns[column].texts.day_first());
+        }
+        habit.kind = match habit.kind {
+            Kind::Texts => Kind::Texts,
+            Kind::Dates => self.settle_dates(column, missing),
+            Kind::Times { has_dates, number } => {
+                self.settle_times(column, habit.day_first, has_dates, number, missing)?
             }
-            Habit::Numbers { decimal, unit } => {
+            Kind::Open { decimal, has_numbers } => {
+                let has_numbers = has_numbers || self.first_number(column).is_some();
+                let words = self.words(column).take(FIRST_WORDS).count();
+                match self.numeric_unit(column, has_numbers).filter(|_| !self.columns[column].texts.is_empty()) {
+                    Some(unit) => self.settle_numbers(column, decimal, unit, true, missing)?,
+                    None if words == 0 => Kind::Open { decimal, has_numbers },
+                    None if 2 * dates > words => self.settle_dates(column, missing),
+                    None => Kind::Texts,
+                }
+            }
+            Kind::Numbers { decimal, unit } => {
                 if let Some(unit) = unit
                     && let Some((line, value)) = self.first_number(column)
                 {
                     return Err(Problem::BareNumber { line, column: self.name(column), value, unit });
                 }
-                *habit = self.settle_numbers(column, decimal, unit, false, missing)?;
+                self.settle_numbers(column, decimal, unit, false, missing)?
             }
-        }
+        };
+        self.columns[column].texts.set_day_first(habit.day_first);
         Ok(())
     }
 
@@ -118,7 +140,7 @@ impl Draft {
         unit: Option<char>,
         open: bool,
         missing: &Missing,
-    ) -> Result<Habit, Problem> {
+    ) -> Result<Kind, Problem> {
         let read = |mark: Mark| self.readings(column, |text| mark.grouped(&undressed(text, unit)));
         let count = |readings: &Readings| readings.iter().flatten().count();
         let (all, mut mark) = (self.words(column).count(), decimal.mark());
@@ -137,7 +159,7 @@ impl Draft {
         }
         // A few words among the numbers stay texts, so that they, and not the numbers, are reported as bad cells.
         if open && 2 * count(&readings) < all {
-            return Ok(Habit::Texts);
+            return Ok(Kind::Texts);
         }
         let first = self.words(column).next().filter(|_| open && unit.is_some() || mark != decimal.mark());
         let notice = first.and_then(|first| {
@@ -151,54 +173,48 @@ impl Draft {
             decimal = Decimal::Stated(mark);
         }
         self.rewrite(column, &readings, missing);
-        Ok(Habit::Numbers { decimal, unit })
+        Ok(Kind::Numbers { decimal, unit })
     }
 
-    /// Reads every text of a column as a date.
-    fn settle_dates(&mut self, column: usize, dates: &mut Dates, missing: &Missing) -> Result<(), Problem> {
-        let day_first = dates.day_first;
+    /// Reads the placeholders among dates as missing.
+    fn settle_dates(&mut self, column: usize, missing: &Missing) -> Kind {
         let texts = &self.columns[column].texts;
-        let read = |day_first| self.readings(column, |text| date::seconds(text, day_first));
-        let fault = |readings: &Readings| {
-            readings.iter().zip(texts.iter()).position(|(reading, text)| reading.is_none() && !is_placeholder(text))
-        };
-        let (mut order, mut readings) = (day_first.unwrap_or(true), read(day_first.unwrap_or(true)));
-        // The order matters only where a day or a month comes first.
-        let ordered = |text: &str| text.bytes().take(3).any(|byte| matches!(byte, b'/' | b'.' | b'-'));
-        if day_first.is_none() && texts.iter().any(ordered) {
-            let other = read(false);
-            let matters = readings != other;
-            match (fault(&readings), fault(&other)) {
-                (None, None) => {
-                    if let Some(index) = (0..other.len()).find(|&index| readings[index] != other[index]) {
-                        let (line, column, value) = self.locate(column, index);
-                        return Err(Problem::AmbiguousDate { line, column, value });
-                    }
-                }
-                (Some(first), second) if second.is_none_or(|second| second > first) => {
-                    (order, readings) = (false, other)
-                }
-                _ => {}
-            }
-            dates.day_first = matters.then_some(order);
+        if texts.iter().any(is_placeholder) {
+            self.rewrite(column, &vec![None; texts.len()], missing);
         }
-        if let Some(index) = fault(&readings) {
-            let expected = match (date::seconds(texts.get(index as u32), !order), order) {
-                (None, _) => "a date or a time, such as 2024-01-31 or 2024-01-31 14:30",
-                (Some(_), true) => "a date with the day first, as this column's are taken to be",
-                (Some(_), false) => "a date with the month first, as this column's are taken to be",
-            };
+        Kind::Dates
+    }
+
+    /// Reads every text of a column as the seconds since 1970, given what the rows before have held.
+    fn settle_times(
+        &mut self,
+        column: usize,
+        day_first: Option<bool>,
+        has_dates: bool,
+        number: Option<(usize, f64)>,
+        missing: &Missing,
+    ) -> Result<Kind, Problem> {
+        let (texts, read) = (&self.columns[column].texts, |text: &str| Some(Written::parse(text)?.read(day_first)));
+        let readings = self.readings(column, |text| Some(read(text)?.ok()?.instant()));
+        let is_fault = |(reading, text): (&Option<f64>, &str)| reading.is_none() && !is_placeholder(text);
+        if let Some(index) = readings.iter().zip(texts.iter()).position(is_fault) {
             let (line, column, value) = self.locate(column, index);
+            let expected = match read(texts.get(index as u32)).and_then(Result::err) {
+                Some(Doubt::Ambiguous) => return Err(Problem::AmbiguousDate { line, column, value }),
+                Some(Doubt::NotDayFirst) => "a date with the day first, as this column's are taken to be",
+                Some(Doubt::NotMonthFirst) => "a date with the month first, as this column's are taken to be",
+                None => "a date or a time, such as 2024-01-31 or 2024-01-31 14:30",
+            };
             return Err(Problem::Date { line, column, value, expected });
         }
-        dates.has_dates |= readings.iter().any(Option::is_some);
-        dates.number = dates.number.or_else(|| self.first_number(column));
-        if let (true, Some((line, value))) = (dates.has_dates, dates.number) {
+        let has_dates = has_dates || readings.iter().any(Option::is_some);
+        let number = number.or_else(|| self.first_number(column));
+        if let (true, Some((line, value))) = (has_dates, number) {
             let expected = "a date, though other cells of the column are";
             return Err(Problem::Date { line, column: self.name(column), value: value.to_string(), expected });
         }
         self.rewrite(column, &readings, missing);
-        Ok(())
+        Ok(Kind::Times { has_dates, number })
     }
 
     /// Drops the last columns, from `least` on, while they have no value.
@@ -213,18 +229,6 @@ impl Draft {
         }
     }
 
-    /// Warns if the last row, and no other, is labelled as a total.
-    pub fn total_notice(&self) -> Option<String> {
-        let rows = self.cells.len() / self.columns.len();
-        let Some(last @ Cell::Text(index)) = self.column(0).next_back() else { return None };
-        let label = self.columns[0].texts.get(index);
-        let is_total = |word: &&str| word.eq_ignore_ascii_case(label.trim_end_matches(':'));
-        let is_alone = ["total", "totals", "grand total", "sum"].iter().any(is_total)
-            && self.column(0).position(|cell| cell == last) == Some(rows - 1);
-        let line = self.line(rows - 1);
-        is_alone.then(|| format!("line {line} starts with `{label}` but is read as data; delete it if it is a total"))
-    }
-
     /// Returns the texts of a column that are not placeholders.
     fn words(&self, column: usize) -> impl Iterator<Item = &str> {
         self.columns[column].texts.iter().filter(|text| !is_placeholder(text))
@@ -236,7 +240,7 @@ impl Draft {
         self.column(column).enumerate().find_map(number)
     }
 
-    fn column(&self, column: usize) -> impl DoubleEndedIterator<Item = Cell> {
+    pub(super) fn column(&self, column: usize) -> impl DoubleEndedIterator<Item = Cell> {
         self.cells.chunks_exact(self.columns.len()).map(move |row| Cell::unpack(row[column]))
     }
 
@@ -264,7 +268,7 @@ impl Draft {
         self.columns[column].texts = kept;
     }
 
-    fn line(&self, row: usize) -> usize {
+    pub(super) fn line(&self, row: usize) -> usize {
         self.lines.of(row).expect("the first row's line is always noted")
     }
 

@@ -2,6 +2,11 @@
 
 use super::number::Mark;
 
+const IN_ANY_CASE: [&str; 15] = [
+    "n/a", "n.a.", "n.a", "<na>", "null", "(null)", "<null>", "#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!",
+    "#num!", "#name?",
+];
+
 /// The usual spellings, and those that a user adds.
 pub struct Missing {
     texts: Vec<String>,
@@ -18,31 +23,9 @@ impl Missing {
     /// Tells whether `text` means a missing value in any column.
     #[inline]
     pub fn is_text(&self, text: &str) -> bool {
-        matches!(
-            text,
-            "" | "?"
-                | "NA"
-                | "N/A"
-                | "n/a"
-                | "N/a"
-                | "N.A."
-                | "n.a."
-                | "<NA>"
-                | "NaT"
-                | "null"
-                | "NULL"
-                | "Null"
-                | "(null)"
-                | "\\N"
-                | "#N/A"
-                | "#NA"
-                | "#NULL!"
-                | "#DIV/0!"
-                | "#VALUE!"
-                | "#REF!"
-                | "#NUM!"
-                | "#NAME?"
-        ) || self.is_added(text)
+        // `Na` and `Nat` are names, so these keep their case.
+        let in_any_case = || IN_ANY_CASE.iter().any(|own| own.eq_ignore_ascii_case(text));
+        matches!(text, "" | "?" | "NA" | "NaT" | "\\N") || text.len() <= 8 && in_any_case() || self.is_added(text)
     }
 
     /// Tells whether `text` is one of the user's spellings.
@@ -61,10 +44,4 @@ impl Missing {
     pub fn is_number(&self, value: f64) -> bool {
         self.numbers.contains(&value)
     }
-}
-
-/// Tells whether `text` means a missing value among numbers or dates, though elsewhere it may name a category.
-pub fn is_placeholder(text: &str) -> bool {
-    const WORDS: [&str; 11] = ["none", "nil", "na", "missing", "unknown", "-", "--", "–", "—", ".", ".."];
-    WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
 }

@@ -5,6 +5,13 @@ use mlt_io::{Delimiter, Format};
 use crate::{check, gzip, read, with};
 
 #[test]
+#[cfg(not(any(feature = "parquet", feature = "xlsx")))]
+fn a_format_that_is_not_built_names_its_feature() {
+    let lacking = |name| format!("this file looks like {name}, but mlt-io was built without its cargo feature `{name}`");
+    check(&with(|_| {}), &[(b"PAR1\x15", &*lacking("parquet")), (b"PK\x03\x04\x14", &lacking("xlsx"))]);
+}
+
+#[test]
 fn a_table_reads_the_same_however_it_was_saved() {
     let plain = "id,city,y\n1,São Paulo,2.5\n2,Oslo,-1\n";
     let utf16 = |unit: fn(u16) -> [u8; 2]| format!("\u{FEFF}{plain}").encode_utf16().flat_map(unit).collect();
@@ -105,8 +112,8 @@ fn an_error_names_its_own_cause_and_line() {
             (b"a,b\n", "there is a header but no rows…"),
             (b"", "the file is empty"),
             (b" \n\n", "the file is empty"),
-            (b"PAR1\x15\x04", "this is not a table, JSON Lines, LIBSVM, NPY or IDX file; it looks like Parquet"),
-            (b"a\0,\0b\0\n\0", "this is not a table, JSON Lines, LIBSVM, NPY or IDX file; it looks like binary data…"),
+            (b"ARROW1\0\0", "this is not a table, JSON Lines, LIBSVM, NPY, IDX, Parquet or xlsx file; it looks like Ar…"),
+            (b"a\0,\0b\0\n\0", "this is not a table, JSON Lines, LIBSVM, NPY, IDX, Parquet or xlsx file; it looks like bin…"),
             (&gzip(b"a,b\n1,2\n")[..20], "cannot be read: the gzip data is cut short or damaged…"),
             (&[b','; 1_000_000].iter().chain(b"1").copied().collect::<Vec<_>>(), "1000001 columns are more than…"),
         ],
@@ -140,7 +147,7 @@ fn skipped_lines_are_reported() {
     let input = read(gzip(b"Sales\n\na,b\nx,1\n,\ny,2\nTotal,3\n"), &with(|_| {})).unwrap();
     assert_eq!(input.description, "comma-separated, with a header, gzip");
     assert_eq!(input.notices[..2], ["skipped line 1 above the table: `Sales`", "skipped 1 row of empty fields"]);
-    assert!(input.notices[2].starts_with("line 7 starts with `Total`"));
+    assert!(input.notices[2].starts_with("skipped line 7, which starts with `Total`"));
     assert_eq!([0, 1].map(|row| input.table.place(row).line), [Some(4), Some(6)]);
 }
 

@@ -93,3 +93,59 @@ fn dates_become_seconds_since_1970() {
     check(&times(Some(true)), &[("t\n01/02/1970\n", "t / 2678400")]);
     check(&times(Some(false)), &[("t\n01/02/1970\n", "t / 86400")]);
 }
+
+#[test]
+fn the_calendar_agrees_with_jiff_in_every_spelling() {
+    use jiff::{Timestamp, tz::Offset};
+    use mlt_core::date::{Moment, Written};
+    let formats = [
+        "%Y-%m-%d %H:%M:%S",
+        "%Y/%-m/%-d %-H:%M:%S",
+        "%Y%m%dT%H%M%S",
+        "%d.%m.%Y, %H:%M:%S",
+        "%-d-%b-%Y %-I:%M:%S %p",
+        "%A, %B %-d, %Y at %I:%M:%S%P",
+        "%a %b %e %H:%M:%S %Y",
+        "%d/%b/%Y:%H:%M:%S +0000",
+    ];
+    // The step is prime, so the seconds fall all over the days from 1900 to 2099.
+    for second in (-2_208_988_800_i64..4_102_444_800).step_by(2_000_003) {
+        let (moment, time) = (
+            Moment { clock: second as f64, offset: 0 },
+            Offset::UTC.to_datetime(Timestamp::from_second(second).unwrap()),
+        );
+        assert_eq!(moment.date(), (time.year().into(), time.month() as u32, time.day() as u32));
+        assert_eq!(moment.weekday(), time.weekday().to_monday_one_offset() as u32);
+        assert_eq!(moment.to_string().parse::<jiff::civil::DateTime>().unwrap(), time);
+        for text in formats.map(|format| time.strftime(format).to_string()) {
+            assert_eq!(Written::parse(&text).map(|written| written.read(Some(true))), Some(Ok(moment)), "{text}");
+        }
+    }
+    let others =
+        ["1.2.3", "1.2.10", "2024.1.3", "1/2", "2023-02-29", "2024-13-01", "2024-01-31 25:00", "May", "4521-03"];
+    assert_eq!(others.map(Written::parse), [None; 9]);
+}
+
+#[test]
+fn a_total_and_a_row_of_units_are_skipped_where_the_cells_bear_them_out() {
+    check(
+        &with(|_| {}),
+        &[
+            ("a,b\nx,\"1,000.5\"\ny,2\nTotal:,\"1,002.5\"\n", "a b / <x> 1000.5 / <y> 2"),
+            ("a,b\n2024-01-01,5\n2024-01-02,7\nTOTAL,6\n", "a b / <2024-01-01> 5 / <2024-01-02> 7"),
+            ("a,b\nShell,1\nEni,2\nTotal,4\n", "a b / <Shell> 1 / <Eni> 2 / <Total> 4"),
+            ("a,b\nTotal,1\nx,2\nTotal,3\n", "a b / <Total> 1 / <x> 2 / <Total> 3"),
+            ("a,b,c\n,mm,m/s\nx,1,2\n", "a b c / <x> 1 2"),
+            ("a,b\n-,[apples]\n1,2\n", "a b / 1 2"),
+            ("a,b\nerror,error\n1,2\n", "a b / <error> <error> / 1 2"),
+            ("a,b\nAnn,m\nBo,2\n", "a b / <Ann> <m> / <Bo> 2"),
+        ],
+    );
+    check(&with(|o| o.only = vec!["b".into()]), &[("a,b\nx,1\ny,2\nTotal,3\n", "a b / _ 1 / _ 2")]);
+}
+
+#[test]
+fn columns_that_are_not_used_may_be_ambiguous_but_must_be_text() {
+    check(&with(|o| o.unused = vec!["b".into()]), &[("a,b\n1,\"1,234\"\n", "a b / 1 <1,234>")]);
+    check(&with(|o| o.only = vec!["a".into()]), &[(b"a,b\n1,x\n2,caf\xE9\n", "line 3 is not valid UTF-8; name the…")]);
+}

@@ -1,11 +1,13 @@
 //! A truth or a prediction as one `f64`, equal in its bits exactly when the answers agree, in whichever file they stand.
 //!
 //! A number is itself, however it is spelt, and `true` and `false` are 1 and 0. Any other text is a NaN that carries 50
-//! bits of its hash, after folding its case as classes are folded. A missing answer is the plain NaN.
+//! bits of its hash, after folding its case as classes are folded. A missing answer is the plain NaN. Other
+//! spellings of true and false are [respelled](Seen::respell) once the truth is known to hold nothing else.
 
 use std::collections::BTreeMap;
 
 use mlt_core::Seed;
+use mlt_core::spelling::{are_truths, truth};
 use mlt_core::table::{Cell, Table};
 
 use crate::certify::CLASSES_TO_LIST;
@@ -88,6 +90,27 @@ impl Seen {
         }
         *if answer.is_nan() { &mut self.texts } else { &mut self.numbers } += 1;
         self.fractions += usize::from(answer.is_finite() && answer.fract() != 0.0);
+    }
+
+    /// Returns the answers for false and true, if there are just those two, in whatever spellings.
+    pub fn truths(&self) -> Option<[f64; 2]> {
+        let find = |wanted| self.spellings.iter().find(|own| truth(own.1) == Some(wanted)).map(|own| *own.0);
+        are_truths(self.spellings.values().map(String::as_str)).then_some(())?;
+        Some([find(false)?, find(true)?].map(f64::from_bits))
+    }
+
+    /// Replaces each spelling of false and true among the column's `answers` by the given one.
+    pub fn respell(&mut self, answers: &mut [f64], truths: [f64; 2]) {
+        let spelt = || self.spellings.iter().filter_map(|(&old, text)| Some((old, text.as_str(), truth(text)?)));
+        let changes = spelt().map(|(old, _, value)| (old, truths[usize::from(value)].to_bits()));
+        let changes: Vec<(u64, u64)> = changes.filter(|(old, new)| old != new).collect();
+        if are_truths(spelt().map(|own| own.1)) {
+            for (old, new) in changes {
+                answers.iter_mut().filter(|own| own.to_bits() == old).for_each(|own| *own = f64::from_bits(new));
+                let spelling = self.spellings.remove(&old).unwrap_or_default();
+                self.spellings.entry(new).or_insert(spelling);
+            }
+        }
     }
 
     /// Tells whether [`spellings`](Self::spellings) is complete.

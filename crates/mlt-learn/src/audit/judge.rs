@@ -59,6 +59,10 @@ impl Ledger<'_> {
             return Err(Error::Audit("some ids occur only in files without the --group column".into()));
         }
 
+        if let Some(truths) = self.truths.truths() {
+            self.truths.respell(&mut self.truth, truths);
+            self.series.iter_mut().for_each(|series| series.seen.respell(&mut series.values, truths));
+        }
         let claim = self.claim(&mut notices)?;
         let (classes, labels) = self.classes(claim)?;
         let missing: Vec<usize> =

@@ -96,8 +96,7 @@ fn effects(probe: &Probe<'_>, sample: &Sample, model: &LinearModel) -> Result<Ve
 
     let effects = model.coefficients().iter().zip(spreads.iter().cycle()).map(|(weight, spread)| weight * spread);
     // An array may have millions of columns, of which only a few need a name.
-    let is_plain = encoder.n_cells() == encoder.numbers.len() && !encoder.numbers.iter().any(|number| number.log);
-    let entries = if is_plain { Vec::new() } else { encoder.entries() };
+    let entries = if encoder.is_plain() { Vec::new() } else { encoder.entries() };
     let weight = |at: usize| {
         let (output, feature) = (at / width, at % width);
         let plain = || encoder.schema.name(encoder.numbers[feature].position);
@@ -123,15 +122,18 @@ fn shuffles(probe: &Probe<'_>, sample: &Sample, truth: Targets<'_>) -> Result<Op
     };
     let (cells, mut order) = (probe.cells(rows.iter().map(|row| row.0))?, Vec::from_iter(0..rows.len()));
     sample.seed().derive("shuffle").rng().shuffle(&mut order);
-    let rise = |cell: usize| {
+    let (inputs, positions) = (encoder.inputs(), Vec::from_iter(encoder.positions()));
+    let rise = |&input: &usize| {
         let mut mixed = cells.clone();
-        order.iter().enumerate().for_each(|(to, from)| mixed[to * width + cell] = cells[from * width + cell]);
+        for cell in (0..width).filter(|&cell| positions[cell] == input) {
+            order.iter().enumerate().for_each(|(to, from)| mixed[to * width + cell] = cells[from * width + cell]);
+        }
         let scores = probe.score(&mixed).unwrap_or_default();
         let rises = rows.iter().zip(scores.chunks_exact(outputs)).map(|(&(at, was), is)| loss(at, is) - loss(at, was));
         rises.sum::<f64>() / rows.len() as f64
     };
-    let (rises, positions): (Vec<f64>, Vec<usize>) = ((0..width).map(rise).collect(), encoder.positions().collect());
-    let weight = |cell: usize| Weight { name: encoder.schema.name(positions[cell]), class: None, value: rises[cell] };
+    let rises: Vec<f64> = inputs.iter().map(rise).collect();
+    let weight = |at: usize| Weight { name: encoder.schema.name(inputs[at]), class: None, value: rises[at] };
     let weights = largest(rises.iter().copied(), LISTED).into_iter().map(weight).collect();
     Ok(Some(Influence { member: None, measure: Measure::Shuffle(rows.len()), weights }))
 }

@@ -108,7 +108,7 @@ impl Probe<'_> {
             }
         };
         let dots = inputs.into_iter().zip(targets).filter(|dot| dot.0.is_finite()).collect();
-        Ok(Some(Curve { input: encoder.schema.name(number.position), log: number.log, dots, lines }))
+        Ok(Some(Curve { input: encoder.cell_name(0), log: number.log, dots, lines }))
     }
 
     /// Returns wrong classes from all over the rows, or the numbers that are furthest off.

@@ -30,7 +30,7 @@ pub struct Prepared<'a> {
     /// Empty for an array that is used as it is.
     pub profiles: Vec<Profile>,
     pub roles: Vec<Role>,
-    rows: Rows,
+    pub rows: Rows,
 }
 
 impl<'a> Prepared<'a> {
@@ -49,9 +49,9 @@ impl<'a> Prepared<'a> {
         Ok(Self { table, named, profiles, roles, rows })
     }
 
-    /// Judges one column by itself.
+    /// Judges one column by itself, with its cells taken whole.
     pub fn judge(&self, column: usize) -> Role {
-        roles::judge(&self.table, &self.rows, column, &self.profiles[column])
+        roles::judge_whole(&self.table, &self.rows, column, &self.profiles[column])
     }
 
     /// Learns the levels and words. Fill values are left to be set.
@@ -60,7 +60,8 @@ impl<'a> Prepared<'a> {
         if self.profiles.is_empty() {
             return Ok(Encoder::of_array(schema));
         }
-        let columns = Columns { roles: &self.roles, profiles: &self.profiles, logs: &self.named.logs };
+        // Without a target to weigh them, the cycles of one date would outvote the other columns.
+        let columns = Columns { roles: &self.roles, profiles: &self.profiles, logs: &self.named.logs, cycles: false };
         let encoder = Encoder::learn(&self.table, &self.rows, schema, columns);
         if encoder.n_features() == 0 { Err(no_features(&self.table, &self.roles)) } else { Ok(encoder) }
     }

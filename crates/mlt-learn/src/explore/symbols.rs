@@ -3,20 +3,16 @@
 //! A sequence is a string in a column whose strings all have one length. To the encoder such a column is a category
 //! whose levels are its letters.
 
-use std::collections::BTreeSet;
-
 use mlt_core::parallel::Blocks;
 use mlt_core::table::{Cell, Table};
 
 use super::prepared::Prepared;
 use crate::prepare::Fault;
 use crate::prepare::encoder::Encoder;
-use crate::prepare::levels::{Levels, MISSING, number};
+use crate::prepare::levels::MISSING;
 use crate::prepare::roles::Wish;
+use crate::prepare::sequences::{self, texts};
 use crate::{LeftOut, Result, Role};
-
-/// Digits of this length, or with a leading 0, are a sequence and not a number. A judgement.
-const LONG_DIGITS: usize = 8;
 
 /// The symbol that k-modes takes to match nothing.
 const UNKNOWN: u32 = u32::MAX;
@@ -30,23 +26,22 @@ pub struct Symbolic {
 
 impl Symbolic {
     pub fn judge(prepared: &Prepared<'_>) -> Self {
-        let Prepared { table, named, roles, .. } = prepared;
+        let Prepared { table, named, roles, rows, .. } = prepared;
         let length = |column: usize| match named.wishes[column] {
+            _ if roles[column] == Role::Date => 0,
             Wish::Judge | Wish::Use if prepared.profiles.get(column).is_some_and(|own| own.numbers == 0) => {
-                sequence_length(table, column)
+                sequences::length(texts(table, rows, column))
             }
             _ => 0,
         };
         let lengths: Vec<usize> = (0..roles.len()).map(length).collect();
         // Sequences differ in most rows, as ids do; but ids have digits among other things.
-        let is_sequence = |column: usize| {
-            let has = |wanted: bool| {
-                texts(table, column).any(|text| text.chars().any(|letter| letter.is_ascii_digit() == wanted))
-            };
-            lengths[column] > 0 && !(has(true) && has(false))
-        };
+        let is_sequence = |column: usize| lengths[column] > 0 && !sequences::mix_digits(texts(table, rows, column));
         let role = |(column, &role): (usize, &Role)| match role {
             Role::LeftOut(LeftOut::Id) if is_sequence(column) => Role::Category,
+            Role::Date if named.wishes[column] == Wish::Judge && prepared.judge(column).names_rows() => {
+                Role::LeftOut(LeftOut::Id)
+            }
             role if role.is_feature() => Role::Category,
             role => role,
         };
@@ -72,29 +67,13 @@ impl Symbolic {
         let mut encoder = prepared.encoder()?;
         encoder.unused.clear();
         for category in encoder.categories.iter_mut().filter(|own| self.lengths[own.position] > 0) {
-            let letters: BTreeSet<char> = texts(&prepared.table, category.position).flat_map(str::chars).collect();
-            let missing = category.levels.of_text(MISSING).map(|_| MISSING.to_owned());
-            category.levels = Levels::new(letters.into_iter().map(String::from).chain(missing).collect());
+            let (texts, gaps) =
+                (texts(&prepared.table, &prepared.rows, category.position), category.levels.of_text(MISSING));
+            category.levels = sequences::alphabet(texts, gaps.is_some());
         }
         let lengths = encoder.categories.iter().map(|own| self.lengths[own.position]).collect();
         Ok((encoder, lengths))
     }
-}
-
-fn texts<'a>(table: &'a Table<'_>, column: usize) -> impl Iterator<Item = &'a str> {
-    table.column(column).into_iter().flat_map(|own| own.texts.iter())
-}
-
-/// Returns the length that all of a column's strings have, or 0 if they are no sequences.
-fn sequence_length(table: &Table<'_>, column: usize) -> usize {
-    let length = texts(table, column).next().map_or(0, |text| text.chars().count());
-    let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
-    let is_code =
-        |text: &str| number(text).is_none() || (is_digits(text) && (length >= LONG_DIGITS || text.starts_with('0')));
-    let is_sequence = length > 1
-        && texts(table, column).all(|text| text.chars().count() == length)
-        && texts(table, column).any(is_code);
-    if is_sequence { length } else { 0 }
 }
 
 /// Returns the number of symbols in a row.

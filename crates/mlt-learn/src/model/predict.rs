@@ -15,6 +15,7 @@ use crate::certify::Quantity;
 use crate::prepare::binding::Binding;
 use crate::prepare::levels::number;
 use crate::prepare::number_name;
+use crate::prepare::parts::Split;
 use crate::prepare::target::Outcome;
 use crate::prepare::words::Entries;
 use crate::{Error, Result};
@@ -24,7 +25,7 @@ use crate::{Error, Result};
 pub enum Value<'a> {
     /// A number; NaN is missing.
     Number(f64),
-    /// A text, a level of a category, or a number as text.
+    /// A text, a level of a category, a date, a sequence, or a number as text.
     Text(&'a str),
     /// No value.
     Missing,
@@ -143,6 +144,11 @@ pub struct RowPredictor<'a> {
     model: &'a Model,
     /// For each cell of an encoded row, its place in a raw one.
     places: Vec<usize>,
+    /// The number of values in a raw row.
+    width: usize,
+    /// The columns that have parts, each with its place in a raw row.
+    splits: Vec<(Split, usize)>,
+    day_first: Option<bool>,
     /// The numbers that the training data spelt a missing value with.
     missing: Vec<f64>,
     /// Whether a row of finite numbers is its own encoding.
@@ -153,14 +159,21 @@ pub struct RowPredictor<'a> {
 }
 
 impl RowPredictor<'_> {
+    /// Says whether `01/02/2020` is in February. Without this, a date that could be read either way is an error.
+    #[must_use]
+    pub fn day_first(self, day_first: bool) -> Self {
+        Self { day_first: Some(day_first), ..self }
+    }
+
     /// Predicts from one value for each of [`Model::inputs`]: `f64`, `f32`, `&str` or [`Value`]. A missing number takes
     /// its training mean or its own way through a tree, and an unknown level counts as none of the known ones.
     ///
     /// # Errors
-    /// If the row has another length, or a value is infinite, has no logarithm, or should be a number and is not.
+    /// If the row has another length, or a value is infinite, has no logarithm, or is not the number, date or
+    /// sequence that it should be.
     #[inline]
     pub fn predict<'v>(&mut self, row: &[impl Into<Value<'v>> + Copy]) -> Result<Prediction<'_>> {
-        check::length("values in the row", self.cells.len(), row.len())?;
+        check::length("values in the row", self.width, row.len())?;
         if self.plain {
             for (cell, &value) in self.cells.iter_mut().zip(row) {
                 *cell = if let Value::Number(value) = value.into() { value } else { f64::INFINITY };
@@ -196,29 +209,39 @@ impl RowPredictor<'_> {
             }
             value => value,
         };
+        let fault = |position, value, problem| Error::Cell {
+            place: Place { row: 1, line: None },
+            column: format!("column `{}`", encoder.schema.name(position)),
+            cell: match value {
+                Value::Number(value) => number_name(value),
+                Value::Text(text) => String::from(text),
+                Value::Missing => String::new(),
+            },
+            problem,
+        };
         let (numbers, codes) = self.cells.split_at_mut(encoder.numbers.len());
         for ((own, &place), out) in encoder.numbers.iter().zip(&self.places).zip(numbers) {
             let value = value_at(place);
             let cell = match value {
+                _ if own.part.is_some() => continue,
                 Value::Number(value) => Cell::Number(value),
-                Value::Text(text) => number(text.trim()).map_or(Cell::Text(0), Cell::Number),
+                Value::Text(text) => own.read(text.trim()).map_or(Cell::Text(0), Cell::Number),
                 Value::Missing => Cell::Missing,
             };
-            *out = own.encode(cell).map_err(|problem| Error::Cell {
-                place: Place { row: 1, line: None },
-                column: format!("column `{}`", encoder.schema.name(own.position)),
-                cell: if let Value::Text(text) = value { text.into() } else { number_name(cell.pack()) },
-                problem,
-            })?;
+            *out = own.encode(cell).map_err(|problem| fault(own.position, value, problem))?;
         }
         let places = &self.places[encoder.numbers.len()..];
         let levels = encoder.categories.iter().zip(places).map(|(category, &place)| match value_at(place) {
+            _ if category.part.is_some() => None,
             Value::Number(value) => category.levels.of_number(value),
             Value::Text(text) => category.levels.of_text(text.trim()),
             Value::Missing => category.levels.of_number(f64::NAN),
         });
         encoder.write_codes(levels, codes);
-        Ok(())
+        self.splits.iter().try_for_each(|(split, place)| {
+            let written = encoder.write_parts(split, value_at(*place), self.day_first, &mut self.cells);
+            written.map_err(|problem| fault(split.position, value_at(*place), problem))
+        })
     }
 }
 
@@ -227,12 +250,18 @@ impl Model {
     pub fn row_predictor(&self) -> RowPredictor<'_> {
         let (encoder, inputs) = (&self.encoder, self.encoder.inputs());
         let missing: Vec<f64> = self.missing.iter().filter_map(|text| number(text)).collect();
+        let place = |position| inputs.partition_point(|&input| input < position);
+        let placed = |split: Split| {
+            let place = place(split.position);
+            (split, place)
+        };
         let mut predictor = RowPredictor {
             model: self,
-            places: encoder.positions().map(|position| inputs.partition_point(|&input| input < position)).collect(),
-            plain: missing.is_empty()
-                && encoder.n_cells() == encoder.numbers.len()
-                && !encoder.numbers.iter().any(|own| own.log),
+            places: encoder.positions().map(place).collect(),
+            width: inputs.len(),
+            splits: encoder.splits().into_iter().map(placed).collect(),
+            day_first: None,
+            plain: missing.is_empty() && encoder.is_plain(),
             missing,
             cells: vec![0.0; encoder.n_cells()],
             entries: if encoder.texts.is_empty() { Entries::default() } else { Entries::with_room(encoder.n_cells()) },
@@ -354,7 +383,7 @@ impl Model {
                 }
                 let mut packed = table.packed_row(row, &mut raw);
                 if !encoded {
-                    bound.encode(packed, &mut cells).map_err(|fault| fault.in_row(table, row))?;
+                    bound.encode(packed, table.columns(), &mut cells).map_err(|fault| fault.in_row(table, row))?;
                     packed = &cells;
                 }
                 if !self.score_row(bound.row(table, packed, &mut entries), out) {

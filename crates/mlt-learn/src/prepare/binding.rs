@@ -1,14 +1,16 @@
 //! An encoder at work on the rows of one table.
 
 use mlt_core::parallel::Blocks;
-use mlt_core::table::{Cell, Table};
+use mlt_core::table::{Cell, Column, Table};
 use mlt_core::{Features, Row};
 
-use super::Fault;
-use super::encoder::{Category, Encoder};
-use super::levels::{Lookup, number};
+use super::dates::{WORK_PER_DATE, settled_order};
+use super::encoder::{Category, Encoder, Number};
+use super::levels::Lookup;
+use super::parts::Split;
 use super::rows::Rows;
 use super::words::{Entries, WORK_PER_TEXT, text_of};
+use super::{Fault, value_of};
 use crate::{Error, Result};
 
 impl Encoder {
@@ -20,14 +22,22 @@ impl Encoder {
             self.numbers.iter().map(|number| located.find(number.position)).collect::<Result<_>>()?;
         let bind = |category: &'_ Category| located.find(category.position);
         let sources: Vec<usize> = self.categories.iter().map(bind).collect::<Result<_>>()?;
-        let lookups = self.categories.iter().zip(sources).map(|(own, at)| (at, own.levels.lookup(table.column(at))));
+        let whole = |part: Option<_>, at| table.column(at).filter(|_| part.is_none());
+        let lookups = self.categories.iter().zip(sources).map(|(own, at)| (at, own.levels.lookup(whole(own.part, at))));
         let texts = self.texts.iter().map(|text| located.find(text.position)).collect::<Result<_>>()?;
-        let as_it_is = table.as_array().is_some()
-            && numbers.iter().copied().eq(0..table.n_columns())
-            && !self.numbers.iter().any(|number| number.log);
-        let spelt = |&at: &usize| table.column(at).map_or_else(Vec::new, |own| own.texts.iter().map(number).collect());
-        let spelt = numbers.iter().take_while(|_| table.columns().is_some()).map(spelt).collect();
-        Ok(Binding { encoder: self, numbers, spelt, categories: lookups.collect(), texts, as_it_is })
+        let as_it_is =
+            table.as_array().is_some() && numbers.iter().copied().eq(0..table.n_columns()) && self.is_plain();
+        let spelt = |(number, &at): (&Number, &usize)| {
+            whole(number.part, at).map_or_else(Vec::new, |own| own.texts.iter().map(|text| number.read(text)).collect())
+        };
+        let spelt = self.numbers.iter().zip(&numbers).take_while(|_| table.columns().is_some()).map(spelt).collect();
+        let split = |split: Split| {
+            let column = located.find(split.position)?;
+            let day_first = if split.is_date() { settled_order(table, column)? } else { None };
+            Ok((split, column, day_first))
+        };
+        let splits = self.splits().into_iter().map(split).collect::<Result<_>>()?;
+        Ok(Binding { encoder: self, numbers, spelt, categories: lookups.collect(), texts, splits, as_it_is })
     }
 }
 
@@ -40,6 +50,8 @@ pub struct Binding<'a> {
     spelt: Vec<Vec<Option<f64>>>,
     categories: Vec<(usize, Lookup<'a>)>,
     texts: Vec<usize>,
+    /// The columns that have parts, each with its place in the table and its order of day and month.
+    splits: Vec<(Split, usize, Option<bool>)>,
     as_it_is: bool,
 }
 
@@ -49,13 +61,14 @@ impl Binding<'_> {
         self.as_it_is
     }
 
+    /// Encodes the `packed` cells of a row of the table, which has these `columns`.
     #[inline]
-    pub fn encode(&self, packed: &[f64], out: &mut [f64]) -> Result<(), Fault> {
+    pub fn encode(&self, packed: &[f64], columns: Option<&[Column]>, out: &mut [f64]) -> Result<(), Fault> {
         let (numbers, codes) = out.split_at_mut(self.numbers.len());
         for (slot, ((number, &column), out)) in self.encoder.numbers.iter().zip(&self.numbers).zip(numbers).enumerate()
         {
             *out = packed[column];
-            if !out.is_finite() || number.log {
+            if (!out.is_finite() || number.log) && number.part.is_none() {
                 let cell = match Cell::unpack(*out) {
                     text @ Cell::Text(index) => self.spelt[slot][index as usize].map_or(text, Cell::Number),
                     cell => cell,
@@ -65,6 +78,15 @@ impl Binding<'_> {
         }
         self.encoder.write_codes(self.categories.iter().map(|(column, lookup)| lookup.level(packed[*column])), codes);
         codes[self.categories.len()..].iter_mut().zip(&self.texts).for_each(|(out, &column)| *out = packed[column]);
+        for &(ref split, column, day_first) in &self.splits {
+            let cell = Cell::unpack(packed[column]);
+            let value = value_of(cell, columns.map(|columns| &columns[column]));
+            self.encoder.write_parts(split, value, day_first, out).map_err(|problem| Fault {
+                column,
+                cell,
+                problem,
+            })?;
+        }
         Ok(())
     }
 
@@ -82,7 +104,9 @@ impl Binding<'_> {
         for (&row, out) in rows.iter().zip(cells.chunks_exact_mut(width)) {
             match table.packed_row(row as usize, &mut raw) {
                 packed if encoded => out.copy_from_slice(&packed[..width]),
-                packed => self.encode(packed, out).map_err(|fault| fault.in_row(table, row as usize))?,
+                packed => {
+                    self.encode(packed, table.columns(), out).map_err(|fault| fault.in_row(table, row as usize))?
+                }
             }
         }
         Ok(cells)
@@ -111,7 +135,11 @@ impl Binding<'_> {
 
     /// Returns the cost of encoding a row of `table`, in multiply-adds.
     pub fn work(&self, table: &Table<'_>) -> usize {
-        table.cells().entries_per_row() + self.texts.len() * WORK_PER_TEXT
+        table.cells().entries_per_row() + self.texts.len() * WORK_PER_TEXT + self.work_of_parts()
+    }
+
+    fn work_of_parts(&self) -> usize {
+        if self.splits.is_empty() { 0 } else { self.splits.len() * WORK_PER_DATE + 8 * self.encoder.n_cells() }
     }
 
     /// Returns the position in the schema of each category that has rows of a level that training never saw, with the
@@ -120,36 +148,54 @@ impl Binding<'_> {
         let unknown = |(column, lookup): &(usize, Lookup<'_>)| {
             (0..table.n_rows()).filter(|&row| lookup.level(table.cell(row, *column).pack()).is_none()).count()
         };
-        let positions = self.encoder.categories.iter().map(|category| category.position);
-        positions.zip(self.categories.iter().map(unknown)).filter(|&(_, rows)| rows > 0).collect()
+        let whole = self.encoder.categories.iter().zip(&self.categories).filter(|own| own.0.part.is_none());
+        whole.map(|(category, bound)| (category.position, unknown(bound))).filter(|&(_, rows)| rows > 0).collect()
     }
 
     /// Checks that the given rows can be encoded.
     pub fn check(&self, table: &Table<'_>, rows: &Rows) -> Result<()> {
-        let checked = Blocks::new(rows.len(), 2 * table.cells().entries_per_row()).map(|positions| {
-            let (mut raw, mut out) = (vec![0.0; table.n_columns()], vec![0.0; self.encoder.n_cells()]);
-            positions.map(|position| rows.get(position)).try_for_each(|row| {
-                if self.as_it_is && table.row(row).first_not_finite().is_none() {
-                    return Ok(());
-                }
-                self.encode(table.packed_row(row, &mut raw), &mut out).map_err(|fault| fault.in_row(table, row))
-            })
-        });
+        let checked =
+            Blocks::new(rows.len(), 2 * table.cells().entries_per_row() + self.work_of_parts()).map(|positions| {
+                let (mut raw, mut out) = (vec![0.0; table.n_columns()], vec![0.0; self.encoder.n_cells()]);
+                positions.map(|position| rows.get(position)).try_for_each(|row| {
+                    if self.as_it_is && table.row(row).first_not_finite().is_none() {
+                        return Ok(());
+                    }
+                    self.encode(table.packed_row(row, &mut raw), table.columns(), &mut out)
+                        .map_err(|fault| fault.in_row(table, row))
+                })
+            });
         checked.into_iter().collect()
+    }
+
+    /// Returns an array with a row for each of the table's: the encoding of the given `rows`, and zeros for the others.
+    pub fn encode_apart(&self, table: &Table<'_>, rows: &Rows) -> Result<Table<'static>> {
+        let (count, width) = (table.n_rows(), self.encoder.n_cells());
+        let mut cells = vec![0.0; count * width];
+        let encoded =
+            Blocks::new(count, 2 * width + self.work_of_parts()).map_mut(&mut cells, width, |block, cells| {
+                let mut raw = vec![0.0; table.n_columns()];
+                rows.within(block.clone()).try_for_each(|row| {
+                    let (packed, out) = (table.packed_row(row, &mut raw), &mut cells[(row - block.start) * width..]);
+                    self.encode(packed, table.columns(), &mut out[..width]).map_err(|fault| fault.in_row(table, row))
+                })
+            });
+        encoded.into_iter().collect::<Result<()>>()?;
+        Ok(Table::array(Features::dense(cells, count, width)?))
     }
 
     /// Overwrites the start of each of the given rows with its encoding, and leaves the other rows raw.
     pub fn encode_in_place(&self, table: &mut Table<'_>, rows: &Rows) -> Result<()> {
         let (count, width, is_array) = (table.n_rows(), table.n_columns(), table.as_array().is_some());
         let (cells, columns, lines) = table.edit();
-        let encoded = Blocks::new(count, 2 * width).map_mut(cells, width, |block, cells| {
+        let encoded = Blocks::new(count, 2 * width + self.work_of_parts()).map_mut(cells, width, |block, cells| {
             let mut out = vec![0.0; self.encoder.n_cells()];
             for row in rows.within(block.clone()) {
                 let cells = &mut cells[(row - block.start) * width..][..width];
                 if is_array {
                     cells.iter_mut().for_each(|cell| *cell = Cell::Number(*cell).pack());
                 }
-                self.encode(cells, &mut out).map_err(|fault| fault.at(lines.place(row), columns))?;
+                self.encode(cells, columns, &mut out).map_err(|fault| fault.at(lines.place(row), columns))?;
                 cells[..out.len()].copy_from_slice(&out);
             }
             Ok::<(), Error>(())

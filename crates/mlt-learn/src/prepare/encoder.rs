@@ -1,40 +1,65 @@
 //! Turning a row of cells into features: logarithms, fill values for missing numbers, and codes for categories.
 //!
-//! An encoded row is a [`Row::Coded`]: the numbers, then one code for each category. It is never wider than the raw row,
-//! so training rows are encoded where they lie. A level that training never saw sets no indicator. The cells of any texts
-//! follow as they are, and [`Encoder::row`] then spreads the row and their words out as a sparse one.
+//! An encoded row is a [`Row::Coded`]: the numbers, then one code for each category. Unless a column has several
+//! [parts](super::parts), it is no wider than the raw row, and training rows are encoded where they lie. A level that
+//! training never saw sets no indicator. The cells of any texts follow as they are, and [`Encoder::row`] then spreads
+//! the row and their words out as a sparse one.
 
 use std::borrow::Cow;
 
 use mlt_core::Row;
+use mlt_core::spelling::truth;
 use mlt_core::table::{Cell, Table};
 
-use super::NO_LOGARITHM;
-use super::levels::Levels;
+use super::dates::Calendar;
+use super::levels::{Levels, is_absent, number};
+use super::parts::Part;
 use super::profile::Profile;
 use super::roles::{LeftOut, Role, distinct_cells};
 use super::rows::Rows;
 use super::schema::Schema;
 use super::words::{Entries, Vocabulary, text_of};
+use super::{NO_LOGARITHM, sequences};
 
 /// The code of a level that has no indicator.
 const NO_LEVEL: f64 = -1.0;
 
+/// Returns the code of a `level` of the category whose first indicator is the feature `first`.
+#[inline]
+pub fn code(first: usize, level: Option<u32>) -> f64 {
+    level.map_or(NO_LEVEL, |level| (first + level as usize) as f64)
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct Number {
     pub position: usize,
+    pub part: Option<Part>,
     pub log: bool,
+    /// Whether training saw 0 and 1 alone, so that `true` and `no` are numbers here.
+    pub is_flag: bool,
     /// What a missing value becomes, after any logarithm; NaN for a model that takes gaps.
     pub fill: f64,
 }
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        (self.position, self.log, self.fill.to_bits()) == (other.position, other.log, other.fill.to_bits())
+        let fields = |own: &Self| (own.position, own.part, own.log, own.is_flag, own.fill.to_bits());
+        fields(self) == fields(other)
     }
 }
 
 impl Number {
+    /// Takes a column as it is. The fill value is left to be set.
+    pub fn plain(position: usize) -> Self {
+        Self { position, part: None, log: false, is_flag: false, fill: f64::NAN }
+    }
+
+    /// Returns the number that a text of this column spells, or NaN if it says that there is none.
+    pub fn read(&self, text: &str) -> Option<f64> {
+        let flag = || truth(text).filter(|_| self.is_flag).map(f64::from);
+        number(text).or_else(flag).or_else(|| is_absent(text).then_some(f64::NAN))
+    }
+
     #[inline]
     pub fn encode(&self, cell: Cell) -> Result<f64, &'static str> {
         match cell {
@@ -53,6 +78,7 @@ impl Number {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Category {
     pub position: usize,
+    pub part: Option<Part>,
     pub levels: Levels,
 }
 
@@ -75,7 +101,7 @@ pub struct Encoder {
 impl Encoder {
     /// Uses every column of an array as it is. Fill values are left to be set.
     pub fn of_array(schema: Schema) -> Self {
-        let numbers = (0..schema.width).map(|position| Number { position, log: false, fill: f64::NAN }).collect();
+        let numbers = (0..schema.width).map(Number::plain).collect();
         Self { schema, numbers, categories: Vec::new(), texts: Vec::new(), unused: Vec::new() }
     }
 
@@ -84,15 +110,23 @@ impl Encoder {
         let mut encoder =
             Self { schema, numbers: Vec::new(), categories: Vec::new(), texts: Vec::new(), unused: Vec::new() };
         for (position, (role, profile)) in columns.roles.iter().zip(columns.profiles).enumerate() {
+            let has_gaps = profile.present() < rows.len();
             match role {
                 Role::Number => {
-                    encoder.numbers.push(Number { position, log: columns.logs.contains(&position), fill: f64::NAN });
+                    let is_flag = profile.whole && (profile.least, profile.most) == (0.0, 1.0);
+                    let log = columns.logs.contains(&position);
+                    encoder.numbers.push(Number { log, is_flag, ..Number::plain(position) });
                 }
+                Role::Date => {
+                    let (numbers, categories) = Calendar::of(table, rows, position).features(columns.cycles);
+                    encoder.numbers.extend(numbers);
+                    encoder.categories.extend(categories);
+                }
+                Role::Sequence => encoder.categories.extend(sequences::features(table, rows, position, has_gaps)),
                 Role::Category => {
                     let cells = distinct_cells(table, rows, position).into_iter().map(f64::from_bits).map(Cell::unpack);
-                    let missing = (profile.present() < rows.len()).then_some(Cell::Missing);
-                    let levels = Levels::learn(cells.chain(missing), table.column(position));
-                    encoder.categories.push(Category { position, levels });
+                    let levels = Levels::learn(cells.chain(has_gaps.then_some(Cell::Missing)), table.column(position));
+                    encoder.categories.push(Category { position, part: None, levels });
                 }
                 Role::Text => {
                     let text = |at: usize| text_of(table.cell(rows.get(at), position).pack(), table.column(position));
@@ -120,7 +154,12 @@ impl Encoder {
         self.first_word() + self.texts.iter().map(|text| text.vocabulary.words().len()).sum::<usize>()
     }
 
-    fn first_word(&self) -> usize {
+    /// Tells whether every feature is a column of numbers as it is.
+    pub fn is_plain(&self) -> bool {
+        self.n_cells() == self.numbers.len() && self.numbers.iter().all(|own| !own.log && own.part.is_none())
+    }
+
+    pub(super) fn first_word(&self) -> usize {
         self.numbers.len() + self.categories.iter().map(|category| category.levels.len()).sum::<usize>()
     }
 
@@ -134,6 +173,7 @@ impl Encoder {
     pub fn inputs(&self) -> Vec<usize> {
         let mut inputs: Vec<usize> = self.positions().collect();
         inputs.sort_unstable();
+        inputs.dedup();
         inputs
     }
 
@@ -141,8 +181,8 @@ impl Encoder {
     #[inline]
     pub fn write_codes(&self, levels: impl Iterator<Item = Option<u32>>, codes: &mut [f64]) {
         let mut first = self.numbers.len();
-        for ((category, level), code) in self.categories.iter().zip(levels).zip(codes) {
-            *code = level.map_or(NO_LEVEL, |level| (first + level as usize) as f64);
+        for ((category, level), out) in self.categories.iter().zip(levels).zip(codes) {
+            *out = code(first, level);
             first += category.levels.len();
         }
     }
@@ -183,4 +223,6 @@ pub struct Columns<'a> {
     pub roles: &'a [Role],
     pub profiles: &'a [Profile],
     pub logs: &'a [usize],
+    /// Whether a date gives its places in the calendar as well as its trend.
+    pub cycles: bool,
 }

@@ -41,7 +41,8 @@ pub fn columns(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[W
         };
         let could_be =
             texts > 0 || (whole && most - least + 1.0 >= rows.len() as f64) || values().is_sorted_by(|a, b| a < b);
-        could_be && is_distinct(&sample) && is_distinct(rows)
+        // A copy may be stamped with the day on which it was made.
+        roles[column] == Role::Date || could_be && is_distinct(&sample) && is_distinct(rows)
     };
     let others: Vec<usize> = columns.iter().copied().filter(|&column| !may_be_id(column)).collect();
     let mut twins = rows.len() as f64 * RARE_TWINS;

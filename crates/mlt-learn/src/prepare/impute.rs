@@ -36,21 +36,13 @@ impl Gaps {
         (Self { slots, missing }, sums.means())
     }
 
-    /// Fills the gaps with the means of the rows at the positions `learn_from`.
-    pub fn fill_from(&self, table: &mut Table<'_>, rows: &Rows, learn_from: &[u32], weights: Option<&[f64]>) {
-        let Some(&last) = self.slots.last() else { return };
-        self.fill(table, rows, &vec![f64::NAN; last + 1]);
-        let means = means(table, rows, last + 1, learn_from, weights);
-        self.fill(table, rows, &means);
+    /// Returns the count of the numbers up to the last that has a gap, if any has.
+    pub fn reach(&self) -> Option<usize> {
+        self.slots.last().map(|last| last + 1)
     }
 
-    /// Writes each number's entry of `fills` into its gaps.
-    pub fn fill(&self, table: &mut Table<'_>, rows: &Rows, fills: &[f64]) {
-        if self.slots.is_empty() {
-            return;
-        }
-        let width = table.n_columns();
-        let cells = table.edit().0;
+    /// Writes each number's entry of `fills` into its gaps, of which there are some, among `cells` in rows of `width`.
+    pub fn fill(&self, cells: &mut [f64], width: usize, rows: &Rows, fills: &[f64]) {
         for (row, missing) in rows.iter().zip(self.missing.chunks_exact(self.slots.len())) {
             for (&slot, _) in self.slots.iter().zip(missing).filter(|(_, missing)| **missing) {
                 cells[row * width + slot] = fills[slot];

@@ -4,6 +4,7 @@
 
 use std::cmp::Ordering;
 
+use mlt_core::spelling::{are_truths, is_placeholder, truth};
 use mlt_core::table::{Cell, Column};
 
 use super::number_name;
@@ -18,6 +19,10 @@ pub struct Levels {
     by_text: Vec<(String, u32)>,
     /// The levels that spell a number, sorted by it.
     by_number: Vec<(f64, u32)>,
+    /// The levels of false and true, if there are no others but the missing one.
+    truths: Option<[u32; 2]>,
+    /// The level of missing cells, or else one such as `None` that may have stood for them.
+    missing: Option<u32>,
 }
 
 impl Levels {
@@ -28,7 +33,12 @@ impl Levels {
         by_text.sort();
         by_number.sort_by(|a, b| a.0.total_cmp(&b.0));
         by_number.dedup_by_key(|entry| entry.0);
-        Self { names, by_text, by_number }
+        let level = |wanted| names.iter().position(|name| truth(name) == Some(wanted)).map(|level| level as u32);
+        let is_pair = present(&names).take(3).count() == 2 && are_truths(present(&names));
+        let truths = is_pair.then(|| Some([level(false)?, level(true)?])).flatten();
+        let missing = names.iter().position(|name| name == MISSING);
+        let missing = missing.or_else(|| names.iter().position(|name| is_absent(name))).map(|level| level as u32);
+        Self { names, by_text, by_number, truths, missing }
     }
 
     /// Makes a level of each of the distinct `cells` of `column`.
@@ -46,11 +56,16 @@ impl Levels {
         Self::sorted(cells.map(name).collect())
     }
 
-    /// Takes the levels in their standard order. Spellings with the same [`key`] are one level.
+    /// Takes the levels in their standard order. Spellings with the same [`key`] are one level, and so are
+    /// those of one truth value.
     pub fn sorted(mut names: Vec<String>) -> Self {
         names.sort_by_cached_key(|name| key(name).collect::<String>());
         names.dedup_by(|later, first| key(later).eq(key(first)));
         names.sort();
+        if are_truths(present(&names)) && present(&names).any(|name| number(name).is_none()) {
+            names.sort_by_key(|name| truth(name));
+            names.dedup_by_key(|name| truth(name));
+        }
         if names.iter().all(|name| name == MISSING || number(name).is_some()) {
             names.sort_by(|a, b| number(a).partial_cmp(&number(b)).unwrap_or(Ordering::Equal));
         }
@@ -70,26 +85,31 @@ impl Levels {
         self.by_number.len() < self.names.iter().filter_map(|name| number(name)).count()
     }
 
-    /// Finds a text by its spelling, or else by the number that it spells. Allocates nothing.
+    /// Finds a text by its spelling, or else by the number, truth or missing value that it spells. Allocates nothing.
     pub fn of_text(&self, text: &str) -> Option<u32> {
         let found = self.by_text.binary_search_by(|(level, _)| level.chars().cmp(key(text)));
-        found.map(|at| self.by_text[at].1).ok().or_else(|| self.of_number(exact_number(text)?))
+        found.map(|at| self.by_text[at].1).ok().or_else(|| match exact_number(text) {
+            Some(value) => self.of_number(value),
+            None if text == MISSING || is_absent(text) => self.missing,
+            None => Some(self.truths?[usize::from(truth(text)?)]),
+        })
     }
 
     /// Finds a number; NaN is a missing value.
     #[inline]
     pub fn of_number(&self, value: f64) -> Option<u32> {
         if value.is_nan() {
-            return self.of_text(MISSING);
+            return self.missing;
         }
         let at = self.by_number.partition_point(|&(level, _)| level < value);
-        self.by_number.get(at).filter(|(level, _)| *level == value).map(|&(_, level)| level)
+        let found = self.by_number.get(at).filter(|(level, _)| *level == value).map(|&(_, level)| level);
+        found.or_else(|| Some(self.truths?[[0.0, 1.0].iter().position(|&own| own == value)?]))
     }
 
     /// Looks each text of `column` up once, so that cells are then found by index.
     pub fn lookup(&self, column: Option<&Column>) -> Lookup<'_> {
         let texts = column.map_or_else(Vec::new, |column| column.texts.iter().map(|text| self.of_text(text)).collect());
-        Lookup { levels: self, texts, missing: self.of_text(MISSING) }
+        Lookup { levels: self, texts }
     }
 }
 
@@ -98,7 +118,6 @@ impl Levels {
 pub struct Lookup<'a> {
     levels: &'a Levels,
     texts: Vec<Option<u32>>,
-    missing: Option<u32>,
 }
 
 impl Lookup<'_> {
@@ -106,10 +125,19 @@ impl Lookup<'_> {
     pub fn level(&self, packed: f64) -> Option<u32> {
         match Cell::unpack(packed) {
             Cell::Number(value) if !value.is_nan() => self.levels.of_number(value),
-            Cell::Text(index) => self.texts.get(index as usize).copied().unwrap_or(self.missing),
-            _ => self.missing,
+            Cell::Text(index) => self.texts.get(index as usize).copied().unwrap_or(self.levels.missing),
+            _ => self.levels.missing,
         }
     }
+}
+
+fn present(names: &[String]) -> impl Iterator<Item = &str> {
+    names.iter().map(String::as_str).filter(|&name| name != MISSING)
+}
+
+/// Tells whether a text that is nothing else in its column says that there is no value.
+pub fn is_absent(text: &str) -> bool {
+    is_placeholder(text) || text.eq_ignore_ascii_case("nan")
 }
 
 pub fn number(text: &str) -> Option<f64> {

@@ -4,23 +4,26 @@
 //! those are training rows. Only [`identity`] and [`repeats`] see all rows, to decide the split.
 
 pub mod binding;
+pub mod dates;
 pub mod encoder;
 pub mod identity;
 pub mod impute;
 pub mod levels;
 pub mod matrix;
 pub mod names;
+pub mod parts;
 pub mod profile;
 pub mod repeats;
 pub mod roles;
 pub mod rows;
 pub mod schema;
+pub mod sequences;
 pub mod target;
 pub mod words;
 
 use mlt_core::table::{Cell, Column, Place, Table};
 
-use crate::Error;
+use crate::{Error, Value};
 
 const NO_LOGARITHM: &str = "has no logarithm; if it stands for no value, give it to --missing";
 
@@ -29,6 +32,16 @@ pub fn describe(columns: Option<&[Column]>, index: usize) -> String {
     match columns.and_then(|columns| columns[index].name.as_deref()).filter(|name| !name.is_empty()) {
         Some(name) => format!("column `{name}`"),
         None => format!("column {}", index + 1),
+    }
+}
+
+/// Returns what a cell of `column` says.
+#[inline]
+pub fn value_of(cell: Cell, column: Option<&Column>) -> Value<'_> {
+    match (cell, column) {
+        (Cell::Number(value), _) if !value.is_nan() => Value::Number(value),
+        (Cell::Text(index), Some(column)) => Value::Text(column.texts.get(index)),
+        _ => Value::Missing,
     }
 }
 

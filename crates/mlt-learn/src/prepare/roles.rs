@@ -1,4 +1,4 @@
-//! Judging what a column is: numbers, categories, text, or something to leave out.
+//! Judging what a column is: numbers, categories, text, dates, sequences, or something to leave out.
 //!
 //! The thresholds here are judgements, not theory. They never affect a certificate's validity, since they are applied to
 //! training rows, and the report states each outcome.
@@ -9,6 +9,7 @@ use mlt_core::table::{Cell, Table};
 
 use super::profile::Profile;
 use super::rows::Rows;
+use super::{dates, sequences};
 
 /// Below this many rows, a count from 0 or 1 is as likely the `x` of a designed experiment as a row number.
 const ROWS_TO_TRUST_A_COUNT: usize = 30;
@@ -35,6 +36,10 @@ pub enum Role {
     Time,
     /// Not used.
     LeftOut(LeftOut),
+    /// A date, whose features are its trend and its places in the calendar.
+    Date,
+    /// Strings of one length, with one indicator for each letter at each position.
+    Sequence,
 }
 
 /// Why a column is not used.
@@ -55,7 +60,7 @@ pub enum LeftOut {
 
 impl Role {
     pub(crate) fn is_feature(self) -> bool {
-        matches!(self, Self::Number | Self::Category | Self::Text)
+        matches!(self, Self::Number | Self::Category | Self::Text | Self::Date | Self::Sequence)
     }
 
     pub(crate) fn names_rows(self) -> bool {
@@ -69,6 +74,8 @@ impl fmt::Display for Role {
             Self::Number => "number",
             Self::Category => "category",
             Self::Text => "text",
+            Self::Date => "date",
+            Self::Sequence => "sequence",
             Self::Target => "target",
             Self::Weights => "weights",
             Self::Group => "group",
@@ -124,6 +131,25 @@ pub fn assign(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[Wi
 
 /// Judges one column of a table by its values and its name.
 pub fn judge(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> Role {
+    let name = || table.name(column).unwrap_or_default();
+    let may_name = || Hint::of(name()) == Hint::Id && !name().to_lowercase().contains("date");
+    if dates::are_dates(table, rows, column, profile) && !(profile.is_numeric() && may_name()) {
+        return Role::Date;
+    }
+    match judge_whole(table, rows, column, profile) {
+        Role::LeftOut(LeftOut::Id)
+            if profile.numbers == 0
+                && !may_name()
+                && sequences::are_sequences(sequences::texts(table, rows, column)) =>
+        {
+            Role::Sequence
+        }
+        role => role,
+    }
+}
+
+/// Judges a column whose cells are taken whole, and so are no dates or sequences.
+pub fn judge_whole(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> Role {
     match profile {
         _ if profile.present() == 0 => Role::LeftOut(LeftOut::Empty),
         _ if !profile.is_numeric() => judge_text(table, rows, column, profile),

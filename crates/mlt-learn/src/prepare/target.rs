@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use mlt_core::table::{Cell, Table};
 use mlt_core::{Targets, limits};
 
+use super::dates::are_dates;
 use super::levels::Levels;
 use super::profile::Profile;
 use super::rows::Rows;
@@ -113,6 +114,9 @@ impl Outcome {
             target.refuse(rows, f64::is_nan, NOT_A_NUMBER)?;
         }
         if distinct.len() > limit || (distinct.len() > FEW_CLASSES && 2 * distinct.len() > rows.len()) {
+            if are_dates(target.table, rows, target.column, &Profile::of(&cells)) {
+                return Err(target.problem("holds dates; predict a number instead, such as the days until each"));
+            }
             let count = if distinct.len() > limit { format!("over {limit}") } else { distinct.len().to_string() };
             return Err(
                 target.problem(format!("has {count} distinct values in {} rows: too many to be classes", rows.len()))

@@ -144,7 +144,7 @@ fn encoder(
         main.table,
         rows,
         named.schema.clone(),
-        Columns { roles: &roles, profiles: &own, logs: &named.logs },
+        Columns { roles: &roles, profiles: &own, logs: &named.logs, cycles: true },
     );
     if encoder.n_features() == 0 { Err(no_features(main.table, &roles)) } else { Ok((roles, encoder)) }
 }

@@ -1,5 +1,6 @@
 //! Deciding which rows train and which certify, before anything is learned.
 
+use mlt_core::date::Written;
 use mlt_core::split::{self, Holdout};
 use mlt_core::table::{Cell, Table};
 use mlt_core::{Dependence, Seed, check};
@@ -10,7 +11,7 @@ use super::{Bound, Recipe};
 use crate::prepare::profile::Profile;
 use crate::prepare::rows::Rows;
 use crate::prepare::target::TargetColumn;
-use crate::prepare::{Fault, identity, repeats};
+use crate::prepare::{Fault, dates, identity, repeats, sequences, value_of};
 use crate::{Error, Result};
 
 /// The share of the training rows that a bound counts: kept from a network's prior, or from a forest's preprocessing.
@@ -221,7 +222,12 @@ fn groups(side: Side<'_>, column: usize) -> Result<Vec<u64>> {
 }
 
 fn times(side: Side<'_>, column: usize) -> Result<Vec<f64>> {
-    let time = |cell: Cell| Some(cell.pack()).filter(|time| time.is_finite());
+    let day_first = dates::settled_order(side.table, column)?;
+    let has_dates = sequences::texts(side.table, side.rows, column).any(|text| Written::parse(text).is_some());
+    let time = |cell: Cell| match has_dates {
+        true => Some(dates::read(value_of(cell, side.table.column(column)), day_first).ok()??.instant()),
+        false => Some(cell.pack()).filter(|time| time.is_finite()),
+    };
     values(side.table, side.rows, column, time, "is not a time; every row needs a date or a finite number")
 }
 

@@ -30,7 +30,7 @@ impl<'p, 'a, 't> Prepared<'p, 'a, 't> {
     }
 
     pub fn is_encoded(&self) -> bool {
-        self.matrix.is_some()
+        self.matrix.as_ref().is_some_and(Matrix::is_in_place)
     }
 
     /// Encodes the rows, runs `fit`, and completes the encoder. A dense array that may be used `as_it_is` is worth the

@@ -6,6 +6,7 @@ use super::lesson::Lesson;
 use crate::certify::words::{count, some_of};
 use crate::diagnose::Diagnostics;
 use crate::prepare::encoder::Encoder;
+use crate::prepare::parts::Part;
 use crate::prepare::profile::Profile;
 use crate::{Model, Role};
 
@@ -33,10 +34,23 @@ impl Report {
             name: encoder.schema.name(position),
             role,
             levels: None,
+            parts: Vec::new(),
             missing: present.get(position).map(|present| rows - present),
         };
         let mut columns: Vec<ColumnReport> = roles.iter().enumerate().map(column).collect();
-        encoder.categories.iter().for_each(|own| columns[own.position].levels = Some(own.levels.len()));
+        let numbers = encoder.numbers.iter().map(|own| (own.position, own.part));
+        for (position, part) in numbers.chain(encoder.categories.iter().map(|own| (own.position, own.part))) {
+            if let Some(meaning) = part.and_then(Part::meaning).filter(|own| !columns[position].parts.contains(own)) {
+                columns[position].parts.push(meaning);
+            }
+        }
+        for own in &encoder.categories {
+            match own.part {
+                None => columns[own.position].levels = Some(own.levels.len()),
+                Some(Part::Letter(at)) => columns[own.position].levels = Some(usize::from(at) + 1),
+                Some(_) => {}
+            }
+        }
         encoder.texts.iter().for_each(|own| columns[own.position].levels = Some(own.vocabulary.words().len()));
 
         let ids: Vec<&str> = columns.iter().filter(|own| own.role.names_rows()).map(|own| &*own.name).collect();
@@ -55,8 +69,10 @@ pub struct ColumnReport {
     pub name: String,
     /// What it is used for.
     pub role: Role,
-    /// For a category, the number of its levels; for a text, of its words.
+    /// For a category, the number of its levels; for a text, of its words; for a sequence, of its positions.
     pub levels: Option<usize>,
+    /// For a date, what its features tell: `trend`, `time of year`, `day of the week`, `time of day` or `each day`.
+    pub parts: Vec<&'static str>,
     /// How many rows that have a target lack this value, where they were counted.
     pub missing: Option<usize>,
 }

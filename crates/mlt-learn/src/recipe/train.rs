@@ -93,6 +93,7 @@ impl Recipe {
             }
             error => error,
         })?;
+        self.check_size(&lesson)?;
         held.iter().try_for_each(|(rows, _)| lesson.check(test_side.unwrap_or(main), rows, test_side.is_some()))?;
         counted.iter().try_for_each(|(rows, _)| lesson.check(main, rows, false))?;
         let skipped_in_test = test_side.map_or(0, |side| side.table.n_rows() - side.rows.len());
@@ -114,6 +115,8 @@ impl Recipe {
         let Lesson { rows: trained_on, outcome, encoder, .. } = lesson;
         findings.suspects =
             encoder.positions().enumerate().filter(|own| suspects.contains(&own.0)).map(|own| own.1).collect();
+        findings.suspects.sort_unstable();
+        findings.suspects.dedup();
         findings.is_unraced = self.races() && leaderboard.is_empty() && settings.network.is_none();
         let summary = Summary {
             task: outcome.task(),

@@ -19,8 +19,8 @@ const DIGITS: usize = 15;
 enum Test<'a> {
     /// The encoded `column` is above `low` and at most `high`, or else is missing and that is allowed.
     Between { column: usize, low: f64, high: f64, or_missing: bool },
-    /// The level of the input column at `position` is, or is not, one of `levels`.
-    Among { position: usize, levels: Vec<&'a str>, is_in: bool },
+    /// The level of the category in the encoded `cell` is, or is not, one of `levels`.
+    Among { cell: usize, levels: Vec<&'a str>, is_in: bool },
 }
 
 impl Test<'_> {
@@ -33,10 +33,9 @@ impl Test<'_> {
             ) if *column == same => {
                 (*low, *high, *or_missing) = (low.max(above), high.min(up_to), *or_missing && allowed)
             }
-            (
-                Self::Among { position, levels, is_in },
-                Self::Among { position: same, levels: others, is_in: wanted },
-            ) if position == same => {
+            (Self::Among { cell, levels, is_in }, Self::Among { cell: same, levels: others, is_in: wanted })
+                if cell == same =>
+            {
                 match (*is_in, *wanted) {
                     (true, _) => levels.retain(|level| others.contains(level) == *wanted),
                     (false, true) => *levels = others.iter().copied().filter(|own| !levels.contains(own)).collect(),
@@ -80,11 +79,11 @@ impl<'a> Reader<'a> {
     /// Returns what the rows on one side of a split have in common; `None` if it does not suit the encoder.
     fn test(&self, split: &Rule, is_left: bool) -> Option<Test<'a>> {
         let among = |columns: &[u32], is_in| {
-            let position = self.features.get(*columns.first()? as usize)?.0;
+            let cell = self.model.encoder.cell_of_level(*columns.first()? as usize)?;
             // An indicator is named `column=level`.
-            let start = self.model.encoder.schema.name(position).len() + 1;
+            let start = self.model.encoder.cell_name(cell).len() + 1;
             let level = |&column: &u32| self.features.get(column as usize)?.1.get(start..);
-            Some(Test::Among { position, levels: columns.iter().map(level).collect::<Option<_>>()?, is_in })
+            Some(Test::Among { cell, levels: columns.iter().map(level).collect::<Option<_>>()?, is_in })
         };
         match *split {
             Rule::Levels { ref levels, .. } => among(self.tree.levels_in(levels), is_left),
@@ -103,15 +102,16 @@ impl<'a> Reader<'a> {
 
     fn spell(&self, test: &Test<'_>) -> String {
         match *test {
-            Test::Among { position, ref levels, is_in } => {
-                let (name, not) = (self.model.encoder.schema.name(position), if is_in { "" } else { "not " });
+            Test::Among { cell, ref levels, is_in } => {
+                let (name, not) = (self.model.encoder.cell_name(cell), if is_in { "" } else { "not " });
                 match levels[..] {
                     [level] => format!("{name} is {not}{level}"),
                     _ => format!("{name} is {not}in {{{}}}", levels.join(", ")),
                 }
             }
             Test::Between { column, low, high, or_missing } => {
-                let (name, from, to) = (&self.features[column].1, near(low, DIGITS), near(high, DIGITS));
+                let as_numbers = || (self.features[column].1.clone(), [low, high].map(|end| near(end, DIGITS)));
+                let (name, [from, to]) = self.model.encoder.as_dates(column, [low, high]).unwrap_or_else(as_numbers);
                 let range = match (low > f64::NEG_INFINITY, high < f64::MAX) {
                     _ if low >= high.min(f64::MAX) => return format!("{name} is missing"),
                     (false, false) => return format!("{name} is not missing"),

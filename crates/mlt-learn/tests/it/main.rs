@@ -3,6 +3,7 @@
 mod audits;
 mod auto;
 mod coverage;
+mod dates;
 mod learners;
 mod models;
 mod networks;

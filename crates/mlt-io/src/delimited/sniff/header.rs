@@ -1,11 +1,13 @@
 //! Where a table starts, and whether its first row names the columns.
 
 use foldhash::HashSet;
+use mlt_core::spelling::is_placeholder;
 
 use super::sample::Row;
+use super::units::is_unit;
 use crate::ReadOptions;
-use crate::values::date;
-use crate::values::missing::{Missing, is_placeholder};
+use crate::values::date::is_date;
+use crate::values::missing::Missing;
 use crate::values::number::is_numeral;
 
 /// The most rows above a table that are taken for titles.
@@ -57,15 +59,10 @@ impl Judge<'_> {
     /// Judges the first of `rows` by the others.
     pub fn verdict(&self, rows: &[Row<'_>]) -> Verdict {
         let (first, body) = (&rows[0], &rows[1..]);
-        let below = |column: usize| {
-            let cells = body.iter().filter_map(move |row| row.cells.get(column));
-            cells.map(|cell| &**cell).filter(|cell| !self.is_absent(cell))
-        };
+        let below = |column| self.present(body, column);
         let names = || first.cells[..first.reach()].iter().map(|cell| &**cell).enumerate();
-        let holds_values =
-            |column| below(column).take(20).map(|cell| if is_value(cell) { 1 } else { -1 }).sum::<i32>() > 0;
         if self.is_expected(first)
-            || names().any(|(column, name)| self.is_word(name) && holds_values(column))
+            || names().any(|(column, name)| self.is_word(name) && self.holds_values(body, column))
             || is_counted(first, body)
         {
             return Verdict::Header;
@@ -87,6 +84,30 @@ impl Judge<'_> {
         if votes.sum::<i32>() >= 0 { Verdict::LikelyHeader } else { Verdict::Data }
     }
 
+    /// Tells whether the first of `rows`, which follow a header, gives the units of the others: it has no value, it has
+    /// a unit above numbers, and none of its words recurs below.
+    pub fn gives_units(&self, rows: &[Row<'_>]) -> bool {
+        let [first, body @ ..] = rows else { return false };
+        let words = || first.cells.iter().enumerate().filter(|(_, cell)| !self.is_absent(cell));
+        if words().any(|(_, cell)| is_value(cell)) {
+            return false;
+        }
+        let units = words().filter(|&(column, word)| is_unit(word) && self.holds_values(body, column)).count();
+        // Beside a single unit, a word above words may be the name of a row of data.
+        (units > 1 || units == 1 && words().all(|(column, word)| is_unit(word) || self.holds_values(body, column)))
+            && words().all(|(column, word)| self.present(body, column).all(|cell| cell != word))
+    }
+
+    /// Returns the cells of a column that are not missing.
+    fn present<'r>(&self, rows: &'r [Row<'_>], column: usize) -> impl Iterator<Item = &'r str> {
+        let cells = rows.iter().filter_map(move |row| row.cells.get(column));
+        cells.map(|cell| &**cell).filter(|cell| !self.is_absent(cell))
+    }
+
+    fn holds_values(&self, rows: &[Row<'_>], column: usize) -> bool {
+        self.present(rows, column).take(20).map(|cell| if is_value(cell) { 1 } else { -1 }).sum::<i32>() > 0
+    }
+
     /// Tells whether the row holds a name that the caller will look for.
     pub fn is_expected(&self, row: &Row<'_>) -> bool {
         let names = self.options.expected.iter().filter(|name| !is_numeral(name));
@@ -104,8 +125,9 @@ impl Judge<'_> {
 }
 
 fn is_value(cell: &str) -> bool {
-    let is_date = || date::seconds(cell, true).or_else(|| date::seconds(cell, false)).is_some();
-    is_numeral(cell) || cell.starts_with(|letter: char| letter.is_ascii_digit()) && is_date()
+    // `Jan 2024` is as likely the name of a column.
+    is_numeral(cell)
+        || (cell.starts_with(|letter: char| letter.is_ascii_digit()) || cell.contains(',')) && is_date(cell)
 }
 
 /// Tells whether the names count up, as pandas' `0,1,2` and a row of years do, above rows that are nothing like them.

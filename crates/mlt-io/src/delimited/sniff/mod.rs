@@ -4,11 +4,13 @@
 
 mod header;
 mod sample;
+mod units;
 
 use mlt_core::table::Column;
 
-use self::header::{Judge, Verdict};
-use self::sample::{Row, Sample, choose_delimiter};
+pub use self::header::{Judge, Verdict};
+pub use self::sample::Row;
+use self::sample::{Sample, choose_delimiter};
 use super::dialect::{Dialect, is_line_end, line_ends};
 use crate::error::shown;
 use crate::text::chunks::{Chunks, as_text};
@@ -45,6 +47,7 @@ impl Layout {
             delimiter.get_or_insert(declared);
             skipped += chunks.skip(1)?;
         }
+        let mut blank_bytes = 0;
         loop {
             let (head, complete) = chunks.head()?;
             if let Some(looks_like) = foreign(head).filter(|_| options.format.is_none() && delimiter.is_none()) {
@@ -71,6 +74,8 @@ impl Layout {
                     Problem::Empty
                 });
             }
+            blank_bytes += head.len();
+            mlt_core::check::within("bytes of empty rows above the table", blank_bytes, crate::limits::BLANK_BYTES)?;
             let blank_lines = line_ends(head).count();
             skipped += chunks.skip(blank_lines)?;
         }
@@ -116,13 +121,11 @@ impl Layout {
             |name: &str| Column { name: (header && !name.is_empty()).then(|| name.into()), ..Column::default() };
         let columns = names.into_iter().map(column).collect();
 
-        let body = &rows[usize::from(header)..];
-        let decimal = match options.decimal {
-            Some('.') => Decimal::Stated(Mark::Point),
-            Some(',') => Decimal::Stated(Mark::Comma),
-            Some(mark) => return Err(Problem::DecimalMark { mark }),
-            None => decimal(body),
-        };
+        let units = (header && judge.gives_units(&rows[1..])).then(|| &rows[1]);
+        notices
+            .extend(units.map(|row| format!("skipped line {}, which gives units: `{}`", line(row), shown(row.text))));
+        let body = &rows[usize::from(header) + usize::from(units.is_some())..];
+        let decimal = Decimal::stated(options.decimal)?.unwrap_or_else(|| decimal(body));
         if decimal == Decimal::Unknown && sample.dialect.delimiter == Delimiter::Byte(b';') {
             let doubtful = body.iter().flat_map(Row::filled).find(|cell| cell.contains('.') && is_numeral(cell));
             notices.extend(doubtful.map(|cell| {
@@ -132,7 +135,7 @@ impl Layout {
                 )
             }));
         }
-        let lines_before = if header { first.lines.end } else { first.lines.start };
+        let lines_before = if header { units.unwrap_or(first).lines.end } else { first.lines.start };
         Ok(Self { dialect: sample.dialect, decimal, header, columns, filled_width, lines_before, notices })
     }
 }

@@ -1,0 +1,166 @@
+//! Dates, truths and sequences, however they are spelt.
+
+use mlt_core::date::{DAY, Moment};
+
+use crate::support::*;
+
+/// 1 January 2024, a Monday, in days since 1970.
+const MONDAY: usize = 19_723;
+const FIT: &str = "t.csv --target y --model linear --lambda 1e-6";
+
+/// Spells a year, a month and a day.
+type Spelling = fn(i64, u32, u32) -> String;
+
+const ISO: Spelling = |year, month, day| format!("{year}-{month:02}-{day:02}");
+const DAY_FIRST: Spelling = |year, month, day| format!("{day:02}/{month:02}/{year}");
+
+fn day(row: usize, spell: Spelling) -> String {
+    let (year, month, day) = Moment { clock: (MONDAY + row) as f64 * DAY, offset: 0 }.date();
+    spell(year, month, day)
+}
+
+/// Returns 400 days with a trend, a season, and 3 more at weekends.
+fn days(spell: Spelling) -> String {
+    table("day,y", 400, |row| {
+        let season = (std::f64::consts::TAU * row as f64 / 365.2425).cos();
+        format!("{},{}", day(row, spell), 0.01 * row as f64 + season + if row % 7 >= 5 { 3.0 } else { 0.0 })
+    })
+}
+
+#[test]
+fn every_spelling_of_a_date_gives_the_same_model_and_predictions() {
+    let folder = Folder::with(days(ISO));
+    assert_eq!(column(&folder.fit(FIT), "day")["role"], "date");
+    let (model, predicted) = (folder.read("m.mlt"), folder.predict(&days(ISO)));
+    assert_close(&predicted.numbers("prediction"), &Csv::parse(&days(ISO)).numbers("y"), 0.01);
+    let spellings: [Spelling; 5] = [
+        DAY_FIRST,
+        |year, month, day| format!("{month}/{day}/{} 12:00 AM", year % 100),
+        |year, month, day| format!("{year}{month:02}{day:02}"),
+        |year, month, day| format!("{year}-{month:02}-{day:02}T00:00:00.000Z"),
+        |year, month, day| {
+            format!("{day} {} {year}", &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * month as usize - 3..][..3])
+        },
+    ];
+    for spelt in spellings.map(days) {
+        assert_eq!(folder.predict(&spelt), predicted);
+        folder.write("t.csv", spelt).fit(FIT);
+        assert!(folder.read("m.mlt") == model);
+    }
+}
+
+#[test]
+fn the_parts_of_a_date_have_readable_names() {
+    let folder = Folder::with(days(ISO));
+    assert_says(folder.run(&format!("fit {FIT}")).ok(), &["Dates day (trend, time of year, day of the week)"]);
+    assert_says(&folder.model(FIT)["features"].to_string(), &["days(day)", "sin_year(day)", "weekday(day)=Sat"]);
+    folder.fit("t.csv --target y --model tree --leaves 6");
+    assert_says(folder.run("inspect m.mlt").ok(), &["weekday(day) is", "day <= 202"]);
+}
+
+#[test]
+fn the_time_of_day_is_that_of_the_written_clock() {
+    let hours = |offset: &str| {
+        table("at,y", 240, |row| {
+            format!("{}T{:02}:00{offset},{}", day(row / 24, ISO), row % 24, if row % 24 == 8 { 2.5 } else { 0.5 })
+        })
+    };
+    let folder = Folder::with(hours("+01:00"));
+    folder.fit(FIT);
+    assert_close(&folder.predict(&hours("-05:00")).numbers("prediction"), &Csv::parse(&hours("")).numbers("y"), 0.01);
+}
+
+#[test]
+fn an_ambiguous_date_is_an_error_only_where_it_is_used() {
+    let folder =
+        Folder::with(table("day,x,y", 60, |row| format!("{},{}", day(row % 11 + 1, DAY_FIRST), noisy_line(row))));
+    let advice = ["line 2", "column `day`: `02/01/2024`", "--day-first or --month-first"];
+    for line in ["fit t.csv --target y", "cluster t.csv -k 2", "pca t.csv"] {
+        folder.run(line).bad_data(&advice);
+    }
+    folder.fit(&format!("{FIT} --day-first"));
+    folder.run("predict m.mlt t.csv").bad_data(&advice);
+    assert_eq!(folder.run("predict m.mlt t.csv --day-first").csv().rows.len(), 60);
+    folder.fit(&format!("{FIT} --drop day"));
+    assert_eq!(folder.run("predict m.mlt t.csv --keep day").csv().texts("day")[0], "02/01/2024");
+}
+
+#[test]
+fn a_gap_among_dates_is_filled_and_a_stray_cell_is_named() {
+    let with = |cell: &str| days(ISO).replace("2024-01-09", cell);
+    let folder = Folder::with(with("NA"));
+    assert_eq!(column(&folder.fit(FIT), "day")["missing"], 1);
+    let model = folder.read("m.mlt");
+    for gap in ["", "-", "Unknown", "nan", "Null"] {
+        folder.write("t.csv", with(gap)).fit(FIT);
+        assert!(folder.read("m.mlt") == model, "{gap}");
+    }
+    folder.write("t.csv", with("soon")).run(&format!("fit {FIT}")).bad_data(&["line 10", "`soon` is not a date"]);
+    folder.write("t.csv", days(ISO)).run("fit t.csv --target day").bad_data(&["column `day`, holds dates"]);
+}
+
+#[test]
+fn versions_codes_and_times_that_order_the_rows_are_no_date_features() {
+    let folder = Folder::with(table("version,season,share,serial,day,x,y", 90, |row| {
+        let (season, day) = (2005 + row % 10, day(row, ISO));
+        let codes = format!("1.{}.{},{season}-{:02},1/{}", row % 3 + 1, row % 4 + 10, (season + 1) % 100, row % 5 + 2);
+        format!("{codes},{},{day},{}", 20_240_101 + 7 * row, noisy_line(row))
+    }));
+    let fit = folder.fit(&format!("{FIT} --time day"));
+    let roles = ["version", "season", "share", "serial", "day"].map(|name| column(&fit, name)["role"].clone());
+    assert_eq!(roles, ["category", "category", "category", "number", "time"]);
+    assert_eq!(column(&folder.fit(&format!("{FIT} --time day --features day,x")), "day")["role"], "date");
+}
+
+#[test]
+fn test_rows_that_copy_training_rows_are_found_in_any_spelling() {
+    let rows = |count, spell, [no, yes]: [&str; 2]| {
+        table("day,flag,x,y", count, |row| format!("{},{},{}", day(row, spell), [no, yes][row % 2], overlapping(row)))
+    };
+    let folder = Folder::with(rows(200, ISO, ["false", "true"]));
+    let certificate = |test| folder.write("u.csv", test).model("t.csv --target y --test u.csv")["certificate"].clone();
+    assert_eq!(certificate(rows(400, DAY_FIRST, ["N", "Y"])), certificate(rows(400, ISO, ["false", "true"])));
+}
+
+#[test]
+fn truths_match_in_any_spelling_from_one_file_to_another() {
+    let truths = [["false", "true"], ["F", "T"], ["No", "Yes"], ["n", "y"], ["0", "1"], [" 0.0", " 1.0"]];
+    let rows = |pair: [&str; 2], labels: [&str; 2]| {
+        table("id,flag,y", 80, |row| format!("{row},{},{}", pair[row % 2], labels[(row + usize::from(row < 8)) % 2]))
+    };
+    for trained in [truths[1], truths[4]] {
+        let folder = Folder::with(rows(trained, trained));
+        folder.model("t.csv --target y --independent-rows");
+        let predicted = folder.predict(&rows(trained, trained));
+        for pair in truths {
+            assert_eq!(folder.predict(&rows(pair, pair)), predicted, "{pair:?}");
+            let tested = folder
+                .write("u.csv", rows(pair, pair))
+                .run(&format!("fit t.csv --target y --test u.csv --independent-rows {LINEAR} --json"));
+            assert_eq!(tested.json()["holdout"]["error"], 0.1);
+            let certify =
+                |file| folder.pipe(file, "certify - --truth y --pred flag --json").json()["results"][0].clone();
+            assert_eq!(certify(rows(pair, trained))["estimate"], 0.1);
+        }
+    }
+    let letters = table("y,guess", 40, |row| ["T,Y", "Y,T", "N,F", "F,N"][row % 4].into());
+    let judged = Folder::with(letters).run("certify t.csv --truth y --pred guess --json").json();
+    assert_eq!(judged["results"][0]["estimate"], 1.0);
+}
+
+#[test]
+fn sequences_are_split_by_position_and_codes_are_not() {
+    let word = |row: usize, letters: &str, first: usize| -> String {
+        let pick = |at| ((noise(row, at) + 1.0) / 2.0 * letters.len() as f64) as usize;
+        (first..first + 10).map(|at| char::from(letters.as_bytes()[pick(at)])).collect()
+    };
+    let folder = Folder::with(table("code,dna,y", 200, |row| {
+        let dna = word(row, "ACGT", 0);
+        format!("{},{dna},{}", word(row, "ABCDEFGHIJKLMNOPQRSTUVWXYZ", 10), &dna[3..4] == "G")
+    }));
+    let fit = folder.fit("t.csv --target y --model tree");
+    assert_eq!(["code", "dna"].map(|name| column(&fit, name)["role"].clone()), ["left out", "sequence"]);
+    assert_eq!(folder.predict("dna\nAAAGAAAAAA\nGGGAGGGGGG\n").texts("prediction"), ["true", "false"]);
+    assert_says(folder.run("inspect m.mlt").ok(), &["dna[4] is"]);
+    folder.pipe("dna\nAAAG\n", "predict m.mlt -").bad_data(&["line 2", "`AAAG` is not a string as long"]);
+}

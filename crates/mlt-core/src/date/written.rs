@@ -1,0 +1,310 @@
+//! The spellings of a date, read in one pass from the left.
+
+use super::Moment;
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+/// The names of zones that RFC 2822 allows, with their hours ahead of UTC.
+const ZONES: [(&str, i32); 12] = [
+    ("z", 0),
+    ("ut", 0),
+    ("utc", 0),
+    ("gmt", 0),
+    ("edt", -4),
+    ("est", -5),
+    ("cdt", -5),
+    ("cst", -6),
+    ("mdt", -6),
+    ("mst", -7),
+    ("pdt", -7),
+    ("pst", -8),
+];
+
+/// A text that is a date with the day first, with the month first, or either way.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Written {
+    day_first: Option<Moment>,
+    month_first: Option<Moment>,
+    is_sure: bool,
+}
+
+/// Why a [`Written`] date has no value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Doubt {
+    /// It may start with the day or the month, and nothing says which.
+    Ambiguous,
+    /// The day should come first, and does not.
+    NotDayFirst,
+    /// The month should come first, and does not.
+    NotMonthFirst,
+}
+
+impl Written {
+    /// Reads ISO 8601, RFC 2822, `2024/1/31`, `31/01/2024`, `1/31/24`, `31.01.2024`, `31-Jan-24`, `January 31st, 2024`
+    /// or `20240131`, each with or without a time of day and an offset; or a month, such as `2024-01` or `Jan 2024`.
+    /// A year of two digits lies from 1969 to 2068.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut rest = Rest(text.as_bytes().trim_ascii());
+        if rest.name(&WEEKDAYS).is_some() {
+            rest.skip(b"., ");
+        }
+        let mut written = rest.date()?;
+        if !rest.0.is_empty() {
+            let (time, offset) = rest.time()?;
+            let later = |day: Moment| Moment { clock: day.clock + time, offset };
+            (written.day_first, written.month_first) = (written.day_first.map(later), written.month_first.map(later));
+        }
+        (rest.0.is_empty() && written.day_first.or(written.month_first).is_some()).then_some(written)
+    }
+
+    /// Returns the value, given whether `01/02/2020` is in February, if that is known.
+    ///
+    /// # Errors
+    /// If the order matters and is not known, or is not this date's.
+    pub fn read(self, day_first: Option<bool>) -> Result<Moment, Doubt> {
+        match (day_first, self.day_first, self.month_first) {
+            (Some(true), own, _) => own.ok_or(Doubt::NotDayFirst),
+            (Some(false), _, own) => own.ok_or(Doubt::NotMonthFirst),
+            (None, Some(one), Some(other)) if one != other => Err(Doubt::Ambiguous),
+            (None, one, other) => one.or(other).ok_or(Doubt::Ambiguous),
+        }
+    }
+
+    /// Returns the value, with the day first where that is possible and the order is not known. It serves to compare
+    /// dates of one column, not to use them.
+    pub fn likely(self, day_first: Option<bool>) -> Moment {
+        let either = self.read(day_first).ok().or(self.day_first).or(self.month_first);
+        either.expect("a date has a reading")
+    }
+
+    /// Tells whether `text` is two different dates, with the day and with the month first.
+    pub fn is_ambiguous(text: &str) -> bool {
+        may_have_order(text) && Self::parse(text).is_some_and(|written| written.read(None).is_err())
+    }
+
+    /// Tells whether it can hardly be anything else. `10.11.12` may be a version, and `2011-12` a season.
+    pub fn is_sure(self) -> bool {
+        self.is_sure
+    }
+
+    fn of(moment: Option<Moment>, is_sure: bool) -> Self {
+        Self { day_first: moment, month_first: moment, is_sure }
+    }
+}
+
+/// Tells whether the day comes first, by the first of the `texts` that is a date in one order alone.
+pub fn shown_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<bool> {
+    texts.filter(|text| may_have_order(text)).filter_map(Written::parse).find_map(|written| match written {
+        Written { day_first: Some(_), month_first: Some(_), .. } => None,
+        Written { day_first, .. } => Some(day_first.is_some()),
+    })
+}
+
+/// Rules out most texts that are no dates, and those that start with the year, at a glance.
+fn may_have_order(text: &str) -> bool {
+    match text.as_bytes() {
+        [b'0'..=b'9', second, third, ..] => !(second.is_ascii_digit() && third.is_ascii_digit()),
+        bytes => bytes.len() >= "Mon 1/1/24".len(),
+    }
+}
+
+/// What is left of a text.
+struct Rest<'a>(&'a [u8]);
+
+impl<'a> Rest<'a> {
+    fn date(&mut self) -> Option<Written> {
+        if let Some(month) = self.name(&MONTHS) {
+            return self.after_month(month);
+        }
+        match self.number()? {
+            (digits, 8 | 14) => Some(Written::of(Moment::of_digits(digits as f64), !self.0.is_empty())),
+            (year @ 1000.., 4) => self.after_year(year as u32),
+            (first, length @ (1 | 2)) => self.after_day_or_month(first as u32, length),
+            _ => None,
+        }
+    }
+
+    fn after_year(&mut self, year: u32) -> Option<Written> {
+        let mark = self.byte(b"-/. ")?;
+        let (month, length) = self.name(&MONTHS).map(|month| (month, 3)).or_else(|| self.small())?;
+        if self.0.is_empty() {
+            let is_month = length == 3 || length == 2 && matches!(mark, b'-' | b'/');
+            return (is_month && is_usual(year)).then(|| Written::of(Moment::of_date(year, month, 1), length == 3));
+        }
+        self.byte(&[mark]).filter(|_| mark != b' ' || length == 3)?;
+        let (day, day_length) = self.small()?;
+        // `2024.1.3` is a version.
+        let is_date = mark != b'.' || length.min(day_length) >= 2;
+        is_date.then(|| Written::of(Moment::of_date(year, month, day), is_usual(year)))
+    }
+
+    fn after_month(&mut self, month: u32) -> Option<Written> {
+        self.skip(b".,-/ ");
+        let day = match self.number()? {
+            (year, 4) if self.0.is_empty() && is_usual(year as u32) => {
+                return Some(Written::of(Moment::of_date(year as u32, month, 1), true));
+            }
+            (day, 1 | 2) => day as u32,
+            _ => return None,
+        };
+        self.word(&["st", "nd", "rd", "th"]);
+        self.skip(b",-/ ");
+        // C's `ctime` puts the time before the year.
+        let (time, offset) = if self.0.get(2) == Some(&b':') { self.time()? } else { (0.0, 0) };
+        let start = Moment::of_date(self.year()?.0, month, day)?;
+        Some(Written::of(Some(Moment { clock: start.clock + time, offset }), true))
+    }
+
+    fn after_day_or_month(&mut self, first: u32, length: usize) -> Option<Written> {
+        let mut named = Rest(self.0);
+        named.word(&["st", "nd", "rd", "th"]);
+        named.skip(b".-/ ");
+        if let Some(month) = named.name(&MONTHS) {
+            named.skip(b".,-/ ");
+            self.0 = named.0;
+            return Some(Written::of(Moment::of_date(self.year()?.0, month, first), true));
+        }
+        let mark = self.byte(b"/.-")?;
+        let (second, second_length) = match self.number()? {
+            (year, 4) if self.0.is_empty() && length == 2 && mark != b'.' && is_usual(year as u32) => {
+                return Some(Written::of(Moment::of_date(year as u32, first, 1), false));
+            }
+            (second, length @ (1 | 2)) => (second as u32, length),
+            _ => return None,
+        };
+        self.byte(&[mark])?;
+        let (year, is_whole) = self.year()?;
+        // `1.2.10` is a version, and `20-01-31` may start with the year.
+        let is_date = is_whole || mark == b'/' || mark == b'.' && length + second_length == 4;
+        is_date.then(|| Written {
+            day_first: Moment::of_date(year, second, first),
+            month_first: Moment::of_date(year, first, second),
+            is_sure: is_whole && is_usual(year) || mark == b'/',
+        })
+    }
+
+    /// Returns a year, and whether it has all its digits.
+    fn year(&mut self) -> Option<(u32, bool)> {
+        match self.number()? {
+            (year @ 1000.., 4) => Some((year as u32, true)),
+            (year, 2) => Some((year as u32 + if year < 69 { 2000 } else { 1900 }, false)),
+            _ => None,
+        }
+    }
+
+    /// Returns the seconds since midnight, and the offset.
+    fn time(&mut self) -> Option<(f64, i32)> {
+        self.skip(b", ");
+        self.word(&["at"]);
+        let is_iso = self.byte(b"Tt_: ") == Some(b'T');
+        let (mut hour, minute, second) = match self.number()? {
+            (digits, 6) => (digits / 10_000, Some(digits / 100 % 100), Some(digits % 100)),
+            (digits, 4) if is_iso => (digits / 100, Some(digits % 100), None),
+            (hour, 1 | 2) => (hour, self.sixtieths(), self.sixtieths()),
+            _ => return None,
+        };
+        let mut seconds = (60 * minute.unwrap_or(0) + second.unwrap_or(0)) as f64;
+        if second.is_some() && self.byte(b".,").is_some() {
+            let (digits, length) = self.number()?;
+            seconds += digits as f64 / 10_u64.pow(length as u32) as f64;
+        }
+        self.skip(" \u{202F}".as_bytes());
+        match self.word(&["am", "pm", "a.m.", "p.m."]) {
+            Some(half) if (1..=12).contains(&hour) => hour = hour % 12 + 12 * (half as u64 % 2),
+            None if minute.is_some() || is_iso => {}
+            _ => return None,
+        }
+        seconds += 3600.0 * hour as f64;
+        let is_valid = seconds <= super::DAY && minute < Some(60) && second <= Some(60);
+        Some((seconds, self.offset()?)).filter(|_| is_valid)
+    }
+
+    fn offset(&mut self) -> Option<i32> {
+        self.skip(b" ");
+        let mut offset = self.word(&ZONES.map(|zone| zone.0)).map_or(0, |zone| 3600 * ZONES[zone].1);
+        if let Some(sign) = self.byte(b"+-") {
+            let (hours, minutes) = match self.number()? {
+                (digits, 4) => (digits / 100, digits % 100),
+                (hours, 1 | 2) => (hours, self.sixtieths().unwrap_or(0)),
+                _ => return None,
+            };
+            let ahead = (hours < 24 && minutes < 60).then_some((3600 * hours + 60 * minutes) as i32)?;
+            offset = if sign == b'-' { -ahead } else { ahead };
+        }
+        self.skip(b" ");
+        // The name of a zone may follow its offset.
+        if let [b'[', .., b']'] | [b'(', .., b')'] = self.0 {
+            self.0 = &[];
+        }
+        Some(offset)
+    }
+
+    /// Takes a colon and two digits.
+    fn sixtieths(&mut self) -> Option<u64> {
+        let [b':', tens @ b'0'..=b'9', ones @ b'0'..=b'9', ref rest @ ..] = *self.0 else { return None };
+        self.0 = rest;
+        Some(u64::from(10 * (tens - b'0') + (ones - b'0')))
+    }
+
+    /// Takes up to 18 digits, and returns their value and their count.
+    fn number(&mut self) -> Option<(u64, usize)> {
+        let digits = self.run(u8::is_ascii_digit);
+        let value = || digits.iter().fold(0, |value, digit| 10 * value + u64::from(digit - b'0'));
+        (1..=18).contains(&digits.len()).then(|| (value(), digits.len()))
+    }
+
+    fn small(&mut self) -> Option<(u32, usize)> {
+        self.number().filter(|number| number.1 <= 2).map(|(value, length)| (value as u32, length))
+    }
+
+    /// Takes one of the `names`, or three or more of its first letters, and returns its place from 1.
+    fn name(&mut self, names: &[&str]) -> Option<u32> {
+        let word = Some(Rest(self.0).run(u8::is_ascii_alphabetic)).filter(|word| word.len() >= 3)?;
+        let starts = |name: &&str| name.as_bytes().get(..word.len()).is_some_and(|own| own.eq_ignore_ascii_case(word));
+        let place = names.iter().position(starts)?;
+        self.0 = &self.0[word.len()..];
+        Some(place as u32 + 1)
+    }
+
+    /// Takes one of the `words`, whole, and returns its index.
+    fn word(&mut self, words: &[&str]) -> Option<usize> {
+        let word = Rest(self.0).run(|byte| byte.is_ascii_alphabetic() || *byte == b'.');
+        let index = words.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(word))?;
+        self.0 = &self.0[word.len()..];
+        Some(index)
+    }
+
+    fn byte(&mut self, among: &[u8]) -> Option<u8> {
+        let (&first, rest) = self.0.split_first().filter(|(first, _)| among.iter().any(|own| own == *first))?;
+        self.0 = rest;
+        Some(first)
+    }
+
+    fn skip(&mut self, among: &[u8]) {
+        while self.byte(among).is_some() {}
+    }
+
+    fn run(&mut self, holds: impl Fn(&u8) -> bool) -> &'a [u8] {
+        let (run, rest) = self.0.split_at(self.0.iter().take_while(|byte| holds(byte)).count());
+        self.0 = rest;
+        run
+    }
+}
+
+/// Tells whether data is likely to be dated in a year. A judgement.
+fn is_usual(year: u32) -> bool {
+    (1700..2200).contains(&year)
+}
