@@ -26,11 +26,17 @@ mod libsvm;
 pub mod limits;
 mod memory;
 mod options;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod read;
 mod source;
 mod text;
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+mod typed;
 mod values;
 mod write;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
 pub use error::{Error, Problem};
 pub use memory::is_asking_for_memory;

@@ -132,6 +132,12 @@ fn deliver(path: &Path, options: &ReadOptions, cx: &Context<'_>, parts: Delivery
     let tables = Delivery { whole: parts.whole, visit: &mut |table| (parts.visit)(Part::of(table)) };
     let mut source = match format {
         Format::Npy | Format::Idx => array::read(opened, format, options, cx, parts)?,
+        #[cfg(feature = "parquet")]
+        Format::Parquet => crate::parquet::read(opened, options, cx, tables)?,
+        #[cfg(feature = "xlsx")]
+        Format::Xlsx => crate::xlsx::read(opened, options, cx, tables)?,
+        #[cfg(not(all(feature = "parquet", feature = "xlsx")))]
+        #[allow(unreachable_patterns, reason = "one of the two may be built")]
         Format::Parquet | Format::Xlsx => return Err(Problem::Feature { format }),
         Format::Table | Format::JsonLines | Format::Libsvm => {
             let mut chunks = Chunks::new(opened, options.encoding.as_deref())?;
@@ -156,9 +162,10 @@ fn recognise(magic: &[u8]) -> Result<Format, Problem> {
     let looks_like = match magic {
         _ if magic.starts_with(array::NPY_MAGIC) => return Ok(Format::Npy),
         [0, 0, 0x08..=0x0E, ..] => return Ok(Format::Idx),
-        [b'P', b'A', b'R', b'1', 0x15, ..] => "Parquet",
-        [b'P', b'K', 3, 4, ..] => "a zip archive, such as xlsx or npz",
-        [0xD0, 0xCF, 0x11, 0xE0, ..] => "an xls workbook",
+        [b'P', b'A', b'R', b'1', 0x15, ..] => return Ok(Format::Parquet),
+        [b'P', b'K', 3, 4, ..] => return Ok(Format::Xlsx),
+        [b'A', b'R', b'R', b'O', b'W', b'1', 0, 0] => "Arrow or Feather; save it as Parquet",
+        [0xD0, 0xCF, 0x11, 0xE0, ..] => "an xls workbook, or one with a password; save it as plain xlsx or CSV",
         [0x28, 0xB5, 0x2F, 0xFD, ..] | [0xFD, b'7', b'z', b'X', b'Z', ..] | [b'B', b'Z', b'h', _, b'1', b'A', ..] => {
             "a file compressed with something other than gzip"
         }

@@ -81,6 +81,12 @@ pub struct Meter {
 }
 
 impl Meter {
+    /// Returns the size of the file, or of as much of a stream as has been taken.
+    #[cfg(any(feature = "parquet", feature = "xlsx"))]
+    pub fn size(&self) -> u64 {
+        self.size.max(self.taken.load(Relaxed))
+    }
+
     /// Returns the share taken, if the size is known.
     pub fn share(&self) -> Option<f64> {
         (self.size > 0).then(|| (self.taken.load(Relaxed) as f64 / self.size as f64).min(1.0))

@@ -5,7 +5,7 @@ use mlt_io::{Error, Format};
 
 use crate::{cell, check, file, gzip, read, with};
 
-fn idx(code: u8, shape: &[u32], data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+pub fn idx(code: u8, shape: &[u32], data: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let lengths = shape.iter().flat_map(|length| length.to_be_bytes());
     [0, 0, code, shape.len() as u8].into_iter().chain(lengths).chain(data).collect()
 }

@@ -7,9 +7,16 @@ mod large;
 mod layout;
 mod libsvm;
 mod npy;
+#[cfg(feature = "parquet")]
+mod parquet;
+mod parts;
 mod real;
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+mod saved;
 mod values;
 mod write;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
 use std::io::Write;
 

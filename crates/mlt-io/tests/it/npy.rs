@@ -5,7 +5,7 @@ use mlt_core::{Row, Shape};
 
 use crate::{check, gzip, read, with};
 
-fn npy(descr: &str, fortran: bool, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
+pub fn npy(descr: &str, fortran: bool, shape: &str, data: impl IntoIterator<Item = u8>) -> Vec<u8> {
     let order = if fortran { "True" } else { "False" };
     let header = format!("{{'descr': '{descr}', 'fortran_order': {order}, 'shape': {shape}, }}  \n");
     b"\x93NUMPY\x01\x00"

@@ -1,0 +1,88 @@
+//! Turning the values of one column into packed cells.
+
+use foldhash::HashSet;
+use mlt_core::limits::CLASSES;
+use mlt_core::table::{Cell, Column};
+
+use crate::delimited::dialect::tidy;
+use crate::values::interner::Interner;
+use crate::values::missing::Missing;
+use crate::values::number::Mark;
+use crate::values::usage::Usage;
+
+pub struct Encoder<'a> {
+    usage: Usage,
+    /// Whether the caller will use the column. If not, a value that cannot be read is missing and not an error.
+    pub is_used: bool,
+    /// The decimal mark of numbers that are stored as texts.
+    mark: Mark,
+    missing: &'a Missing,
+    /// Whether every finite number is its own cell, and nothing is noted of it.
+    is_plain: bool,
+    texts: Interner,
+    /// If spellings are wanted, the bits of the numbers that have one.
+    met: Option<HashSet<u64>>,
+    spellings: Vec<(f64, String)>,
+}
+
+impl<'a> Encoder<'a> {
+    pub fn new(usage: Usage, is_used: bool, spelled: bool, mark: Mark, missing: &'a Missing) -> Self {
+        let is_plain = usage != Usage::Verbatim && !spelled && missing.numbers().is_empty();
+        let (texts, met) = (Interner::default(), spelled.then(HashSet::default));
+        Self { usage, is_used, mark, missing, is_plain, texts, met, spellings: Vec::new() }
+    }
+
+    /// Tells whether every cell is to be missing, so that no value need be read.
+    pub fn is_ignored(&self) -> bool {
+        self.usage == Usage::Ignored
+    }
+
+    /// Returns the cell of a number, which `spell` writes as a CSV file would.
+    #[inline]
+    pub fn number(&mut self, value: f64, spell: impl Fn() -> String) -> f64 {
+        if self.is_plain && value.is_finite() { value } else { self.unusual_number(value, &spell) }
+    }
+
+    fn unusual_number(&mut self, value: f64, spell: &dyn Fn() -> String) -> f64 {
+        if self.usage == Usage::Verbatim || !value.is_finite() {
+            self.cell(&spell(), Some(value))
+        } else if self.missing.is_number(value) {
+            Cell::Missing.pack()
+        } else {
+            self.note(value, spell);
+            value
+        }
+    }
+
+    /// Returns the cell of a text, which may spell a number or a missing value.
+    pub fn text(&mut self, text: &str) -> f64 {
+        let text = tidy(text);
+        self.cell(&text, self.mark.plain(&text))
+    }
+
+    fn cell(&mut self, text: &str, number: Option<f64>) -> f64 {
+        let cell = self.usage.cell(text, number, self.missing, |text| self.texts.index(text));
+        if let Cell::Number(value) = cell {
+            self.note(value, &|| text.into());
+        }
+        cell.pack()
+    }
+
+    fn note(&mut self, value: f64, spell: &dyn Fn() -> String) {
+        // One spelling too many shows that the numbers are not classes. Adding 0 makes one number of 0 and −0.
+        if let Some(met) = &mut self.met
+            && met.len() <= CLASSES
+            && !value.is_nan()
+            && met.insert((value + 0.0).to_bits())
+        {
+            self.spellings.push((value, spell()));
+        }
+    }
+
+    /// Returns what the cells since the last call refer to.
+    pub fn take(&mut self, name: Option<String>) -> Column {
+        self.met.iter_mut().for_each(HashSet::clear);
+        let spellings = Some(std::mem::take(&mut self.spellings)).filter(|spellings| spellings.len() <= CLASSES);
+        Column { name, texts: self.texts.take(), spellings: spellings.unwrap_or_default() }
+    }
+}

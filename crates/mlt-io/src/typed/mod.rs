@@ -1,0 +1,90 @@
+//! What the formats whose cells have types, Parquet and xlsx, have in common.
+//!
+//! An [`Encoder`] makes the cells of one column, and [`Tables`] settles and delivers them.
+//!
+//! Invariant: a value becomes the cell that its spelling in a CSV file would.
+
+mod encoder;
+mod guard;
+
+use std::fs::File;
+use std::sync::Arc;
+
+use mlt_core::check;
+use mlt_core::date::Moment;
+use mlt_core::table::{Column, Lines, Table};
+
+pub use self::encoder::Encoder;
+pub use self::guard::guarded;
+use crate::source::{Opened, spool};
+use crate::text::gather::Draft;
+use crate::text::settle::{Decimal, Habit};
+use crate::values::missing::Missing;
+use crate::values::usage::{Usage, named};
+use crate::{Problem, ReadOptions, limits};
+
+/// Returns a file that holds the content, and the size of what it came from before any decompression.
+pub fn seekable(mut source: Opened) -> Result<(Arc<File>, u64), Problem> {
+    let file = source.file.map_or_else(|| spool(&mut source.stream), Ok).map_err(Problem::Read)?;
+    Ok((file, source.meter.size()))
+}
+
+/// Refuses more `cells` than the limit, of which the file has `earned` some by its size.
+pub fn check_cells(cells: usize, earned: usize) -> mlt_core::Result<()> {
+    check::within("cells for a file of this size", cells, limits::PACKED_CELLS.saturating_add(earned))
+}
+
+/// Spells the time that is some `seconds` past midnight, such as `14:30:00`.
+pub fn time_of_day(seconds: f64) -> String {
+    let moment = Moment { clock: seconds, offset: 0 }.to_string();
+    moment.split_once('T').map_or("00:00:00", |(_, time)| time).into()
+}
+
+/// What passes from each table of a file to the next.
+pub struct Tables<'a> {
+    names: Vec<Option<String>>,
+    habits: Vec<Habit>,
+    missing: &'a Missing,
+    pub notices: Vec<String>,
+}
+
+impl<'a> Tables<'a> {
+    /// Starts on columns with these `names`, and returns an encoder for each.
+    pub fn new(
+        names: Vec<Option<String>>,
+        options: &ReadOptions,
+        missing: &'a Missing,
+    ) -> Result<(Self, Vec<Encoder<'a>>), Problem> {
+        let columns: Vec<Column> =
+            names.iter().map(|name| Column { name: name.clone(), ..Column::default() }).collect();
+        let (usages, spelled) = Usage::of_columns(&columns, options);
+        let decimal = Decimal::stated(options.decimal)?.unwrap_or(Decimal::Unknown);
+        let habits = usages.iter().map(|&usage| Habit::new(usage, decimal, options.day_first)).collect();
+        let [used, unused] = [&options.used, &options.unused].map(|names| named(&columns, names));
+        let encoder = |(column, usage)| {
+            let is_used = (used.is_empty() || used.contains(&column)) && !unused.contains(&column);
+            Encoder::new(usage, is_used, spelled.contains(&column), decimal.mark(), missing)
+        };
+        let encoders = usages.into_iter().enumerate().map(encoder).collect();
+        Ok((Self { names, habits, missing, notices: Vec::new() }, encoders))
+    }
+
+    /// Joins the `cells` that the `encoders` have made since the last call with their texts.
+    pub fn draft<'e>(&self, cells: Vec<f64>, lines: Lines, encoders: impl Iterator<Item = &'e mut Encoder<'a>>) -> Draft
+    where
+        'a: 'e,
+    {
+        let columns = encoders.zip(&self.names).map(|(encoder, name)| encoder.take(name.clone())).collect();
+        Draft { cells, columns, lines, ..Draft::default() }
+    }
+
+    /// Reads the texts that only a whole column can settle.
+    pub fn settle(&mut self, mut draft: Draft) -> Result<Table<'static>, Problem> {
+        for (column, habit) in self.habits.iter_mut().enumerate() {
+            draft.settle(column, habit, self.missing)?;
+        }
+        draft.notices.retain(|notice| !self.notices.contains(notice));
+        self.notices.append(&mut draft.notices);
+        Ok(Table::new(draft.cells, draft.columns, draft.lines)?)
+    }
+}

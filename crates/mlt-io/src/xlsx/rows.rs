@@ -1,0 +1,154 @@
+//! The rows of a sheet, one at a time, with only the cells that hold something.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::BufReader;
+
+use calamine::{DataRef, ExcelDateTime, Xlsx, XlsxCellReader};
+use jiff::civil::DateTime;
+use mlt_core::date::Moment;
+
+use super::damaged;
+use crate::delimited::dialect::tidy;
+use crate::typed::{guarded, time_of_day};
+use crate::{Problem, push_number};
+
+/// The columns of a sheet: A to XFD.
+pub const COLUMNS: usize = 1 << 14;
+
+pub type Workbook<'f> = Xlsx<BufReader<&'f File>>;
+
+pub enum Value<'a> {
+    Number(f64),
+    Text(Cow<'a, str>),
+    /// A formula without a result.
+    Uncalculated,
+    /// A formula with the result 0, which a writer that cannot calculate gives to all of them.
+    DoubtfulZero,
+}
+
+impl Value<'_> {
+    /// Returns what a CSV file would hold.
+    pub fn spelled(&self) -> Cow<'_, str> {
+        match self {
+            Self::Number(value) => {
+                let mut text = Vec::new();
+                push_number(&mut text, *value);
+                String::from_utf8(text).expect("numbers are ASCII").into()
+            }
+            Self::Text(text) => tidy(text),
+            Self::Uncalculated | Self::DoubtfulZero => "0".into(),
+        }
+    }
+}
+
+/// A row with at least one value.
+pub struct Row<'a> {
+    /// Its number in the sheet, from 1.
+    pub number: usize,
+    /// Each value, with its column from 0.
+    pub values: Vec<(usize, Value<'a>)>,
+}
+
+impl Row<'_> {
+    /// Names the cell in a column, such as `AB7`.
+    pub fn cell_name(&self, column: usize) -> String {
+        let steps = std::iter::successors(Some(column), |rest| (rest / 26).checked_sub(1));
+        steps.fold(self.number.to_string(), |name, rest| format!("{}{name}", char::from(b'A' + (rest % 26) as u8)))
+    }
+}
+
+pub struct Rows<'a, 'f> {
+    cells: XlsxCellReader<'a, BufReader<&'f File>>,
+    /// The rows to pass over.
+    skip: usize,
+    /// The row that has been begun, and whether the sheet has ended.
+    open: Option<Row<'a>>,
+    ended: bool,
+    /// Whether a formula's result of 0 can be believed: the workbook was calculated, or some formula has another.
+    pub has_results: bool,
+}
+
+impl<'a, 'f> Rows<'a, 'f> {
+    pub fn new(workbook: &'a mut Workbook<'f>, sheet: &str, skip: usize, is_stale: bool) -> Result<Self, Problem> {
+        let cells = guarded(damaged, move || workbook.worksheet_cells_reader(sheet).map_err(damaged))?;
+        Ok(Self { cells, skip, open: None, ended: false, has_results: !is_stale })
+    }
+
+    /// Returns the number of the last row, as the sheet states it.
+    pub fn stated_length(&self) -> usize {
+        self.cells.dimensions().end.0 as usize + 1
+    }
+
+    pub fn next(&mut self) -> Result<Option<Row<'a>>, Problem> {
+        guarded(damaged, || {
+            while !self.ended {
+                let Some(cell) = self.cells.next_cell_with_formula_metadata().map_err(damaged)? else { break };
+                let (number, column) = (cell.pos.0 as usize + 1, cell.pos.1 as usize);
+                let value = self.value(cell.value, cell.formula.is_some());
+                let Some(value) = value.filter(|_| number > self.skip) else { continue };
+                match &mut self.open {
+                    _ if column >= COLUMNS => return Err(damaged("a cell lies past column XFD")),
+                    Some(row) if number < row.number || number == row.number && row.values.len() == COLUMNS => {
+                        return Err(damaged(format_args!("the cells of row {number} are out of order")));
+                    }
+                    Some(row) if number == row.number => row.values.push((column, value)),
+                    open => {
+                        let mut values = Vec::with_capacity(open.as_ref().map_or(0, |row| row.values.len()));
+                        values.push((column, value));
+                        if let Some(row) = open.replace(Row { number, values }) {
+                            return Ok(Some(row));
+                        }
+                    }
+                }
+            }
+            self.ended = true;
+            Ok(self.open.take())
+        })
+    }
+
+    /// Returns what a cell holds, unless it is blank.
+    fn value(&mut self, data: DataRef<'a>, is_formula: bool) -> Option<Value<'a>> {
+        let text: Cow<'a, str> = match data {
+            DataRef::Empty => return is_formula.then_some(Value::Uncalculated),
+            DataRef::Float(0.0) if is_formula && !self.has_results => return Some(Value::DoubtfulZero),
+            DataRef::DateTime(time) if time.as_f64() == 0.0 && is_formula && !self.has_results => {
+                return Some(Value::DoubtfulZero);
+            }
+            DataRef::Float(number) => return Some(self.number(number, is_formula)),
+            DataRef::Int(number) => return Some(self.number(number as f64, is_formula)),
+            DataRef::DateTime(time) => match spell_time(time) {
+                Some(text) => text.into(),
+                None => return Some(self.number(time.as_f64(), is_formula)),
+            },
+            DataRef::SharedString(text) => text.into(),
+            DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => text.into(),
+            DataRef::Bool(truth) => if truth { "TRUE" } else { "FALSE" }.into(),
+            DataRef::Error(_) => "#N/A".into(),
+        };
+        self.has_results |= is_formula;
+        (!text.trim().is_empty()).then_some(Value::Text(text))
+    }
+
+    fn number(&mut self, number: f64, is_formula: bool) -> Value<'a> {
+        self.has_results |= is_formula;
+        Value::Number(number)
+    }
+}
+
+/// Spells a date or a time of day. A duration, or a number that no calendar has, is left as its count of days.
+fn spell_time(time: ExcelDateTime) -> Option<String> {
+    /// The day after 31 December 9999.
+    const END: f64 = 2_958_466.0;
+    if time.is_duration() || !(0.0..END).contains(&time.as_f64()) {
+        return None;
+    }
+    let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
+    let seconds = f64::from(hour) * 3600.0 + f64::from(minute) * 60.0 + f64::from(second) + f64::from(milli) / 1000.0;
+    if time.as_f64() < 1.0 {
+        return Some(time_of_day(seconds));
+    }
+    let midnight = DateTime::new(year as i16, month as i8, day as i8, 0, 0, 0, 0).ok()?;
+    let clock = midnight.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64() + seconds;
+    Some(Moment { clock, offset: 0 }.to_string())
+}
