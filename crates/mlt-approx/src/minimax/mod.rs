@@ -30,6 +30,8 @@ use crate::{Domain, Error, Function, Parity, Result, Weight};
 pub const MOST_DEGREE: usize = 2048;
 /// The most pieces.
 pub const MOST_PIECES: usize = 4096;
+/// The most that the degree times the number of pieces may be. The time grows with that product.
+pub const MOST_TOTAL_DEGREE: usize = 1 << 16;
 /// The highest degree that [`Minimax::default`] takes to bring the error down to rounding level.
 pub const MOST_DEFAULT_DEGREE: usize = 512;
 /// The degree that [`Minimax::default`] takes for a function that converges too slowly for that.
@@ -128,7 +130,7 @@ impl<'a> Minimax<'a> {
     /// errors. Neighbours need not agree at their breakpoint.
     ///
     /// # Errors
-    /// As [`approximate`](Self::approximate), and if `count` is 0 or above [`MOST_PIECES`].
+    /// As [`approximate`](Self::approximate), and if `count` is 0 or past [`MOST_PIECES`] or [`MOST_TOTAL_DEGREE`].
     pub fn pieces(&self, f: &dyn Function, domain: Domain, count: usize) -> Result<Vec<Best>> {
         check::enough("an approximation", "pieces", 1, count)?;
         check::within("pieces", count, MOST_PIECES)?;
@@ -144,6 +146,7 @@ impl<'a> Minimax<'a> {
         let degree = match self.size {
             Size::Degree(degree) => {
                 check::within("degrees", degree, MOST_DEGREE)?;
+                check::within("degrees of all pieces", degree * count, MOST_TOTAL_DEGREE)?;
                 degree
             }
             Size::Within(tolerance) => {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::strokes::*;
 use crate::support::*;
 
-const ENDLESS: &str = "--model mlp --hidden 16 --epochs 100000000";
+const ENDLESS: &str = "--model mlp --hidden 16 --epochs 1000000";
 
 /// Starts a fit, and returns once it trains or picks, which is when it starts the thread that waits for Ctrl-C.
 fn training(folder: &Folder, arguments: &str) -> Child {

@@ -10,6 +10,7 @@ mod examples;
 mod family;
 mod images;
 mod lesson;
+mod limits;
 mod options;
 mod picking;
 mod plan;

@@ -199,7 +199,7 @@ impl Recipe {
             self.lambda.map(|lambda| check::non_negative("lambda", lambda)).transpose()?;
             self.tolerance.map(|tolerance| check::non_negative("tol", tolerance)).transpose()?;
             self.range.map(|(low, high)| check::positive("the width of the range", high - low)).transpose()?;
-            Ok(())
+            self.check_counts()
         };
         values().map_err(|error| Error::Settings(error.to_string()))?;
         if self.independent_rows && (self.group.is_some() || self.time.is_some()) {
