@@ -13,7 +13,7 @@ use mlt_learn::explore::Saved;
 use crate::failure::Failure;
 use crate::terminal;
 
-/// Reading a model stops here, so that a device or a huge data file given by mistake is refused in bounded time.
+/// The largest model that is opened, since it is read whole before it can be checked.
 const MOST_MODEL_BYTES: u64 = 1 << 31;
 
 #[derive(Debug, Args)]
@@ -122,10 +122,22 @@ pub fn labels(path: &Path, data: &Table<'_>, like: &ReadOptions, cx: &Context<'_
 }
 
 pub fn model(path: &Path) -> Result<Saved, Failure> {
-    let mut bytes = Vec::new();
-    let read = File::open(path).and_then(|file| file.take(MOST_MODEL_BYTES).read_to_end(&mut bytes));
-    read.map_err(|error| Failure::data(format_args!("{}: {error}", path.display())))?;
+    let bytes = model_bytes(path).map_err(|error| Failure::data(format_args!("{}: {error}", path.display())))?;
     Saved::from_bytes(&bytes).map_err(|error| Failure::in_file(path, error))
+}
+
+/// Reads a model's file, or just the start of a device or a data file that was given by mistake.
+fn model_bytes(path: &Path) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    // A model starts with a length of eight bytes, and then a JSON object.
+    file.by_ref().take(9).read_to_end(&mut bytes)?;
+    if bytes.last() == Some(&b'{') {
+        let size = file.metadata()?.len() as usize;
+        mlt_core::check::within("bytes of a model", size, MOST_MODEL_BYTES as usize)?;
+        bytes.reserve(size);
+        file.take(MOST_MODEL_BYTES).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
 }
 
 pub fn notify(notices: &[String]) {
