@@ -2,6 +2,7 @@
 
 mod dist;
 mod docs;
+mod fuzz;
 mod images;
 mod layers;
 mod pages;
@@ -24,6 +25,7 @@ Usage: cargo xtask COMMAND
   pages [DIR]              write every kind of report, check it in Chromium, and save screenshots in DIR
   portable                 check the code on the least Rust, and for aarch64 and wasm32; docs/install.md says how
   dist [BINARY]            build the release archive, or pack BINARY instead of a release build
+  fuzz [TARGET] [OPTIONS]  fuzz the parsers, with --seed N, --seconds S or --cases N for each target, or --replay FILE
   snapshots                run the tests and rewrite the snapshots that differ
   bench [FILTER]           run the criterion benchmarks whose names match
   bench --peers [ARGS...]  race the mlt command against other libraries; ARGS go to benches/peers/race.py
@@ -45,6 +47,7 @@ fn main() -> Result<()> {
     match args.as_slice() {
         ["ci"] => ci(&sh, &workspace)?,
         ["docs"] => docs::check(&sh, &workspace)?,
+        ["fuzz", rest @ ..] => fuzz::run(&sh, rest)?,
         ["layers"] => layers::check(&workspace)?,
         ["pages"] => pages::check(&sh, &workspace, None)?,
         ["pages", folder] => pages::check(&sh, &workspace, Some(folder))?,

@@ -59,9 +59,13 @@ impl Folder {
 
     /// Runs `mlt` with `input` on its standard input.
     pub fn pipe(&self, input: impl Into<Vec<u8>>, line: &str) -> Run {
-        let mut command = assert_cmd::Command::new(MLT);
-        command.current_dir(self.root()).args(line.split_whitespace()).env_remove("COLUMNS");
-        let output = command.write_stdin(input).timeout(PATIENCE).output().unwrap();
+        self.launch(assert_cmd::Command::new(MLT).write_stdin(input).timeout(PATIENCE), line)
+    }
+
+    /// Runs a `command` that stands for `mlt`.
+    pub fn launch(&self, command: &mut assert_cmd::Command, line: &str) -> Run {
+        let output =
+            command.current_dir(self.root()).args(line.split_whitespace()).env_remove("COLUMNS").output().unwrap();
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         Run { line: line.into(), status: output.status.code(), out, err }
     }
