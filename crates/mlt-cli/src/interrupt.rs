@@ -30,6 +30,9 @@ struct State {
 }
 
 pub fn install() -> io::Result<()> {
+    // Once this signal is caught, a write past `ulimit -f` fails as on a full disk, instead of ending the process.
+    #[cfg(unix)]
+    flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     flag::register_conditional_shutdown(SIGINT, STATUS.into(), IS_FATAL.clone())?;
     flag::register(SIGINT, WAS_PRESSED.clone()).map(drop)
 }
@@ -51,7 +54,7 @@ pub fn stops(stage: Option<&str>) -> bool {
     is_gentle && was_pressed()
 }
 
-/// Runs a short `save` to its end, so that it leaves no temporary file.
+/// Runs a short `save` to its end, so that Ctrl-C costs no finished result.
 pub fn shielded<T>(save: impl FnOnce() -> T) -> T {
     update(|state| state.is_saving = true);
     let result = save();

@@ -4,6 +4,7 @@ mod commands;
 mod failure;
 mod input;
 mod interrupt;
+mod memory;
 mod progress;
 mod report;
 mod show;
@@ -36,11 +37,15 @@ const EXAMPLES: &str = "Examples:
   mlt fit penguins.csv --target species --out penguins.mlt
   mlt predict penguins.mlt new.csv
   mlt inspect penguins.mlt
-  mlt certify results.csv --truth label --pred model_a --pred model_b
+  mlt certify results.csv --truth label --pred old --pred new
   mlt approx 'exp(x)' --on 0,1 --tol 1e-7 --emit rust";
 
 fn main() -> ExitCode {
-    let status = run(Cli::parse()).map_or_else(Failure::report, |()| ExitCode::SUCCESS);
+    let status = match Cli::try_parse() {
+        Ok(cli) => run(cli).map(|()| ExitCode::SUCCESS),
+        Err(usage) => terminal::print_usage(usage).map_err(Failure::from),
+    };
+    let status = status.unwrap_or_else(Failure::report);
     if interrupt::was_pressed() { interrupt::STATUS.into() } else { status }
 }
 

@@ -43,6 +43,11 @@ pub fn watch<T>(seed: u64, work: impl FnOnce(&Context<'_>) -> T) -> T {
     result
 }
 
+/// Runs `work` that writes rows as it goes. If they go to a `terminal`, no bar is drawn among them.
+pub fn watch_beside<T>(terminal: bool, work: impl FnOnce(&Context<'_>) -> T) -> T {
+    if terminal { work(&Context::default()) } else { watch(0, work) }
+}
+
 fn new_bar() -> ProgressBar {
     ProgressBar::new(BAR_STEPS).with_style(ProgressStyle::with_template(LAYOUT).expect("the template is valid"))
 }

@@ -6,8 +6,9 @@ use clap::{Args, ValueEnum};
 use mlt_approx::emit::{Emit, Language, Precision};
 use mlt_approx::{Approximation, Domain, Error, Expression, Function, Parity, Size, Weight};
 
+use super::output::{NONE, ResultArgs};
 use crate::failure::Failure;
-use crate::report::{self, ReportArg};
+use crate::report;
 use crate::show::{self, Page};
 use crate::terminal;
 
@@ -76,12 +77,8 @@ pub struct Approx {
     #[arg(long, requires = "emit")]
     fma: bool,
 
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
-    report: ReportArg,
+    result: ResultArgs,
 }
 
 #[derive(Debug, Clone, Copy, ValueEnum)]
@@ -100,7 +97,7 @@ impl Approx {
         if self.emit.is_some() && matches!(self.method, Method::Relu | Method::Sigmoid) {
             return Err(Failure::usage("--emit prints polynomials; --json lists a network's parameters"));
         }
-        self.report.check(&[], &[])?;
+        self.result.check(NONE, NONE)?;
         let approximant = settings.build(&f, self.on).map_err(|error| match error {
             Error::Core(error) => Failure::usage(error),
             error => Failure::data(error),
@@ -122,19 +119,17 @@ impl Approx {
             );
         }
 
-        let reported =
-            self.report.write(|| report::approximant::page(&f, self.on, &settings, &approximant, code.as_ref()));
-        let printed = match (&code, self.json) {
-            (_, true) => terminal::print_json(&show::approximant::json(&approximant, code.as_ref())),
-            (Some(code), false) => terminal::print(&code.text),
-            (None, false) => {
-                let mut page = Page::default();
-                page.entry("Function", [format!("{f} on [{}, {}]", self.on.low(), self.on.high())]);
-                show::approximant::describe(&mut page, &settings, &approximant);
-                terminal::print(&page.finish())
-            }
+        let described = || {
+            let mut page = Page::default();
+            page.entry("Function", [format!("{f} on [{}, {}]", self.on.low(), self.on.high())]);
+            show::approximant::describe(&mut page, &settings, &approximant);
+            page.finish()
         };
-        reported.and(printed.map_err(Failure::from))
+        self.result.deliver(
+            || report::approximant::page(&f, self.on, &settings, &approximant, code.as_ref()),
+            || show::approximant::json(&approximant, code.as_ref()),
+            || code.as_ref().map_or_else(described, |code| code.text.clone()),
+        )
     }
 
     fn settings(&self) -> Approximation<'static> {

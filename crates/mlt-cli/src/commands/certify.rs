@@ -10,12 +10,14 @@ use mlt_learn::Task;
 use mlt_learn::audit::Audit;
 use serde_json::json;
 
+use super::escapes::Restorer;
 use super::one_of;
+use super::output::{NONE, ResultArgs};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
-use crate::report::{self, ReportArg};
+use crate::progress;
+use crate::report;
 use crate::show::{self, Gate, Page};
-use crate::{progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt certify results.csv --truth label --pred old --pred new
@@ -87,12 +89,8 @@ pub struct Certify {
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
 
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
-    report: ReportArg,
+    result: ResultArgs,
 
     #[command(flatten)]
     read: ReadArgs,
@@ -102,21 +100,22 @@ impl Certify {
     pub fn run(self) -> Result<(), Failure> {
         let (start, audit) = (Instant::now(), self.audit());
         let (mut ledger, options) = (audit.ledger().map_err(Failure::usage)?, self.read_options(&audit));
-        input::check_streams(&self.files)?;
-        self.report.check(&Vec::from_iter(self.files.iter().map(PathBuf::as_path)), &[])?;
+        self.result.check(&self.files, NONE)?;
         let (mut sources, mut notices) = (Vec::new(), Vec::new());
         for (at, path) in self.files.iter().enumerate() {
             let times = self.files[..=at].iter().filter(|other| *other == path).count();
             let name = input::name(path) + &"'".repeat(times - 1);
+            let mut restorer = Restorer::default();
             let add = |batch: &mlt_core::table::Table<'_>| {
-                ledger.add(&name, batch).map_err(|error| Failure::in_file(path, error))
+                let batch = restorer.restore(batch).map_err(|fault| Failure::data(format_args!("{name}: {fault}")))?;
+                ledger.add(&name, &batch).map_err(|error| Failure::in_file(path, error))
             };
             let source = progress::watch(self.seed, |cx| mlt_io::read_batches(path, &options, cx, add))?;
             sources.push(format!("{name}: {}", source.description));
             notices.extend(source.notices.iter().map(|notice| format!("{name}: {notice}")));
         }
         let read = start.elapsed().as_secs_f64();
-        let findings = if self.report.is_wanted() { ledger.certify_traced() } else { ledger.certify() };
+        let findings = if self.result.wants_report() { ledger.certify_traced() } else { ledger.certify() };
         let mut findings = findings.map_err(|error| match &self.files[..] {
             [only] => Failure::in_file(only, error),
             _ => Failure::data(error),
@@ -127,20 +126,20 @@ impl Certify {
         let failing = |limit| findings.failing(limit).map(|own| (own.name.as_str(), Some(&own.certificate)));
         let gate = self.max_error.or(self.min_gain).map(|limit| Gate::new(limit, failing(limit)));
         let outcome = gate.as_ref().map(Gate::to_string);
-        let reported = self.report.write(|| report::audit::page(&findings, &sources, outcome.as_deref()));
-        let printed = if self.json {
+        let json = || {
             let (mut object, seconds) =
                 (json!(findings), json!({"read": read, "total": start.elapsed().as_secs_f64()}));
             show::extend(&mut object, json!({"gate": gate.as_ref().map(Gate::json), "seconds": seconds}));
-            terminal::print_json(&object)
-        } else {
+            object
+        };
+        let text = || {
             let mut page = Page::default();
             show::audit::describe(page.entry("Data", &sources), &findings);
-            page.gap().entry("Gate", outcome);
-            terminal::print(&page.finish())
+            page.gap().entry("Gate", &outcome);
+            page.finish()
         };
-        reported?;
-        Gate::close(gate, printed)
+        self.result.deliver(|| report::audit::page(&findings, &sources, outcome.as_deref()), json, text)?;
+        gate.map_or(Ok(()), Gate::close)
     }
 
     fn audit(&self) -> Audit {

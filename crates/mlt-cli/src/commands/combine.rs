@@ -1,21 +1,22 @@
 //! `mlt combine`.
 
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
+use mlt_core::Context;
 use mlt_core::table::{Cell, Table};
 use mlt_online::experts::Aggregator;
 
+use super::output::{self, ResultArgs, Rows};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
+use crate::progress;
+use crate::report;
 use crate::report::blend::Trace;
-use crate::report::{self, ReportArg};
 use crate::show::blend::Blended;
-use crate::{interrupt, progress, terminal};
 
 const EXAMPLES: &str = "Examples:
-  mlt combine forecasts.csv --truth demand --pred arima --pred boost --range 0,500
+  mlt combine forecasts.csv --truth demand --pred yesterday --pred last_week --range 0,500
   mlt combine weather.csv --truth degrees --pred a,b,c --range -30,45 --out blend.csv";
 
 /// Blend several forecasts, nearly as well as the best of them in hindsight
@@ -44,12 +45,8 @@ pub struct Combine {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
-    /// Print one JSON object instead of text
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
-    report: ReportArg,
+    result: ResultArgs,
 
     #[command(flatten)]
     read: ReadArgs,
@@ -57,49 +54,35 @@ pub struct Combine {
 
 impl Combine {
     pub fn run(self) -> Result<(), Failure> {
-        let prints_rows = self.out.as_deref().is_some_and(input::is_stream);
-        if prints_rows && self.json {
+        let prints_rows = self.prints_rows();
+        if prints_rows && self.result.json {
             return Err(Failure::usage("--json and --out - both need standard output; give --out a file"));
         }
         let aggregator = Aggregator::new(self.pred.len(), self.range.0..=self.range.1).map_err(Failure::usage)?;
-        self.report.check(&[&self.file], self.out.as_deref().as_slice())?;
+        self.result.check(&[&self.file], self.out.as_slice())?;
         let (mut blended, mut trace) = (Blended::new(aggregator, self.range), Trace::default());
-        let mut stream = |out: Option<&mut dyn Write>| self.stream(&mut blended, &mut trace, out);
-        match &self.out {
-            None => stream(None)?,
-            Some(_) if prints_rows => stream(Some(&mut io::stdout().lock()))?,
-            Some(path) => {
-                mlt_io::check_output(path, &[&self.file])?;
-                let mut failure = None;
-                let fill = |out: &mut dyn Write| {
-                    failure = stream(Some(out)).err();
-                    if failure.is_some() { Err(io::ErrorKind::Other.into()) } else { Ok(()) }
-                };
-                let write = || mlt_io::write_atomically(path, fill);
-                // A pipe may wait for ever, so only between files does Ctrl-C wait for the draft to be removed.
-                let is_prompt = self.file.is_file() && (path.is_file() || !path.exists());
-                let written = if is_prompt { interrupt::shielded(write) } else { write() };
-                failure.map_or(Ok(()), Err)?;
-                written?;
-            }
-        }
-        self.report.write(|| report::blend::page(&blended, trace))?;
-        match (prints_rows, self.json) {
-            (true, _) => Ok(()),
-            (_, true) => Ok(terminal::print_json(&blended.json())?),
-            _ => Ok(terminal::print(&blended.text())?),
+        let mut out = self.out.as_deref().map(Rows::create).transpose()?;
+        self.stream(&mut blended, &mut trace, &mut out)?;
+        out.map_or(Ok(()), Rows::finish)?;
+        let page = || report::blend::page(&blended, trace);
+        if prints_rows {
+            self.result.report(page)
+        } else {
+            self.result.deliver(page, || blended.json(), || blended.text())
         }
     }
 
-    fn stream(&self, blended: &mut Blended, trace: &mut Trace, mut out: Option<&mut dyn Write>) -> Result<(), Failure> {
+    fn prints_rows(&self) -> bool {
+        self.out.as_deref().is_some_and(output::is_stdout)
+    }
+
+    fn stream(&self, blended: &mut Blended, trace: &mut Trace, out: &mut Option<Rows>) -> Result<(), Failure> {
         let mut options = self.read.options();
         options.only = self.pred.iter().chain([&self.truth]).cloned().collect();
         options.expected = options.only.iter().filter(|name| name.parse::<usize>().is_err()).cloned().collect();
         let (mut text, mut values) = (b"prediction\n".to_vec(), vec![0.0; options.only.len()]);
+        let is_terminal = out.as_ref().is_some_and(Rows::is_terminal);
         let visit = |batch: &Table<'_>| -> Result<(), Failure> {
-            if interrupt::was_pressed() {
-                return Err(Failure::data("interrupted"));
-            }
             let columns = self.find(batch, &options.only)?;
             if blended.rows == 0 {
                 blended.names = columns[..self.pred.len()].iter().map(|&column| name(batch, column)).collect();
@@ -120,11 +103,16 @@ impl Combine {
                     text.push(b'\n');
                 }
             }
-            out.as_mut().map_or(Ok(()), |out| out.write_all(&text))?;
+            match out.as_mut().map_or(Ok(()), |out| out.write(&text)) {
+                // The rows have lost their reader, but the report or the summary is still wanted.
+                Err(Failure::ClosedPipe) if self.result.wants_report() || !self.prints_rows() => *out = None,
+                written => written?,
+            }
             text.clear();
             Ok(())
         };
-        let source = progress::watch(0, |cx| mlt_io::read_batches(&self.file, &options, cx, visit))?;
+        let read = |cx: &Context<'_>| mlt_io::read_batches(&self.file, &options, cx, visit);
+        let source = progress::watch_beside(is_terminal, read)?;
         input::notify(&source.notices);
         blended.source = format!("{}: {}", input::name(&self.file), source.description);
         Ok(())

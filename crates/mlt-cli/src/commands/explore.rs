@@ -10,12 +10,12 @@ use mlt_io::ReadOptions;
 use mlt_learn::explore::{Explore, Explored};
 use serde_json::json;
 
-use super::fit::{check_paths, save};
+use super::output::{ResultArgs, save};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
-use crate::report::{self, ReportArg};
+use crate::progress;
+use crate::report;
 use crate::show::{self, Page};
-use crate::{progress, terminal};
 
 #[derive(Debug, Args)]
 pub struct ExploreArgs {
@@ -26,12 +26,8 @@ pub struct ExploreArgs {
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
-    report: ReportArg,
+    result: ResultArgs,
 
     /// The seed of the random starts
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -79,6 +75,10 @@ impl ExploreArgs {
     pub fn read_options(&self) -> ReadOptions {
         let mut options = self.read.options();
         options.verbatim = [&self.category[..], &self.text].concat();
+        options.unused.clone_from(&self.drop);
+        if !self.features.is_empty() {
+            options.used = [&options.verbatim[..], &self.features, &self.log].concat();
+        }
         let names = [&options.verbatim, &self.features, &self.drop, &self.log].into_iter().flatten();
         options.expected = names.filter(|name| name.parse::<usize>().is_err()).cloned().collect();
         options
@@ -93,8 +93,7 @@ impl ExploreArgs {
     ) -> Result<(), Failure> {
         let start = Instant::now();
         let inputs = Vec::from_iter(further.into_iter().chain([&*self.data]));
-        check_paths(&inputs, self.out.as_deref())?;
-        self.report.check(&inputs, self.out.as_deref().as_slice())?;
+        self.result.check_with_model(&inputs, self.out.as_deref())?;
         let (name, mut notices) = (input::name(&self.data), Vec::new());
         let found = progress::watch(self.seed, |cx| -> Result<_, Failure> {
             let data = mlt_io::read(&self.data, options, cx)?;
@@ -112,19 +111,25 @@ impl ExploreArgs {
 
         input::notify(&notices);
         let source = format!("{name}: {source}");
-        self.report.write(|| report::structure::page(&structure, map.as_ref(), &source, &report, &notices))?;
-        if self.json {
+        let json = || {
             let seconds = json!({"read": read, "fit": fit, "total": start.elapsed().as_secs_f64()});
             let further = json!({"columns": show::data::columns_json(&report), "notices": notices, "seconds": seconds});
-            return Ok(terminal::print_json(&show::structure::json(&structure, further))?);
-        }
-        let mut page = Page::default();
-        page.entry("Data", [source]);
-        show::structure::rows(&mut page, &structure);
-        show::data::columns(&mut page, structure.summary().shape(), &report);
-        show::structure::describe(page.gap(), &structure);
-        page.gap().entry("Saved", saved.iter().map(|saved| saved.display()));
-        Ok(terminal::print(&page.finish())?)
+            show::structure::json(&structure, further)
+        };
+        let text = || {
+            let mut page = Page::default();
+            page.entry("Data", [&source]);
+            show::structure::rows(&mut page, &structure);
+            show::data::columns(&mut page, structure.summary().shape(), &report);
+            show::structure::describe(page.gap(), &structure);
+            page.gap().entry("Saved", saved.iter().map(|saved| saved.display()));
+            page.finish()
+        };
+        self.result.deliver(
+            || report::structure::page(&structure, map.as_ref(), &source, &report, &notices),
+            json,
+            text,
+        )
     }
 
     fn explore(&self, own_shape: Option<Shape>, options: &ReadOptions) -> Explore {
@@ -141,7 +146,7 @@ impl ExploreArgs {
             missing: options.missing.clone(),
             zero_based: options.zero_based,
             place: false,
-            map: self.report.is_wanted(),
+            map: self.result.wants_report(),
         }
     }
 }

@@ -6,6 +6,7 @@ use clap::Args;
 use mlt_learn::explore::{Saved, Structure};
 use serde_json::json;
 
+use super::output;
 use crate::failure::Failure;
 use crate::show::{self, Page};
 use crate::{input, terminal};
@@ -41,6 +42,7 @@ impl Inspect {
     }
 
     pub fn run(self) -> Result<(), Failure> {
+        output::check(&[&self.model], &[])?;
         let model = match input::model(&self.model)? {
             Saved::Model(model) => model,
             Saved::Structure(structure) => return self.show_structure(&structure),

@@ -1,16 +1,17 @@
 //! `mlt lab`. It lists and prints the experiments of `mlt-lab`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use mlt_lab::{Cell, EXPERIMENTS, Experiment, Outcome, Parameter, Setup};
 use serde_json::{Value, json};
 
+use super::output::{self, NONE, ResultArgs};
 use crate::failure::Failure;
-use crate::report::{self, ReportArg};
+use crate::report;
 use crate::show::Page;
-use crate::{interrupt, terminal};
+use crate::terminal;
 
 const EXAMPLES: &str = "Examples:
   mlt lab
@@ -42,11 +43,7 @@ pub struct Lab {
     svg: Option<PathBuf>,
 
     #[command(flatten)]
-    report: ReportArg,
-
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
+    result: ResultArgs,
 }
 
 fn setting(text: &str) -> Result<(String, f64), String> {
@@ -57,7 +54,11 @@ fn setting(text: &str) -> Result<(String, f64), String> {
 impl Lab {
     pub fn run(self) -> Result<(), Failure> {
         let Some(name) = &self.name else {
-            return Ok(if self.json { terminal::print_json(&list_as_json()) } else { terminal::print(&list()) }?);
+            return Ok(if self.result.json {
+                terminal::print_json(&list_as_json())
+            } else {
+                terminal::print(&list())
+            }?);
         };
         let experiment = mlt_lab::find(name).map_err(Failure::usage)?;
         let setup =
@@ -68,12 +69,7 @@ impl Lab {
         let outcome = setup.run().map_err(Failure::data)?;
 
         for (path, figure) in self.prepare_outputs(name, outcome.figures.len())?.iter().zip(&outcome.figures) {
-            let svg = figure.svg();
-            interrupt::shielded(|| mlt_io::write_atomically(path, |out| out.write_all(svg.as_bytes())))?;
-        }
-        self.report.write(|| report::lab::page(&experiment, &setup, &outcome))?;
-        if self.json {
-            return Ok(terminal::print_json(&self.as_json(&setup, &outcome))?);
+            output::write(path, figure.svg().as_bytes())?;
         }
         let mut page = Page::default();
         page.entry("Experiment", [format!("{name}: {}", experiment.summary)]).entry("Claim", [&outcome.claim]);
@@ -82,7 +78,12 @@ impl Lab {
         };
         page.entry("Setting", &outcome.assumptions).entry("Parameters", setup.values().iter().map(parameter));
         page.entry("Seed", [self.seed]);
-        Ok(terminal::print(&format!("{}\n{}", page.finish(), outcome.table))?)
+        let text = || format!("{}\n{}", page.finish(), outcome.table);
+        self.result.deliver(
+            || report::lab::page(&experiment, &setup, &outcome),
+            || self.as_json(&setup, &outcome),
+            text,
+        )
     }
 
     /// Makes the figures' folder, checks that they and the report can be written, and returns the figures' paths.
@@ -94,8 +95,12 @@ impl Lab {
             paths.push(folder.join(format!("{name}.svg")));
             paths.extend((2..=figures).map(|number| folder.join(format!("{name}-{number}.svg"))));
         }
-        paths.iter().try_for_each(|path| mlt_io::check_output(path, &[]))?;
-        self.report.check(&[], &paths.iter().map(PathBuf::as_path).collect::<Vec<&Path>>())?;
+        for (at, path) in paths.iter().enumerate() {
+            if output::is_stdout(path) || paths[..at].iter().any(|other| mlt_io::is_same_output(path, other)) {
+                return Err(Failure::usage(format_args!("{} would overwrite another output", path.display())));
+            }
+        }
+        self.result.check(NONE, &paths)?;
         Ok(paths)
     }
 

@@ -8,11 +8,12 @@ use mlt_io::ReadOptions;
 use mlt_online::mdp::{self, Named};
 use serde_json::json;
 
+use super::output::{NONE, ResultArgs};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
-use crate::report::{self, ReportArg};
+use crate::progress;
+use crate::report;
 use crate::show::policy::Solved;
-use crate::{progress, terminal};
 
 const EXAMPLES: &str = "Examples:
   mlt mdp machine.csv --discount 0.95
@@ -38,12 +39,8 @@ pub struct Mdp {
     #[arg(long, value_name = "T", default_value = "1e-6", value_parser = tolerance, allow_hyphen_values = true)]
     tol: f64,
 
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-
     #[command(flatten)]
-    report: ReportArg,
+    result: ResultArgs,
 
     #[command(flatten)]
     read: ReadArgs,
@@ -52,7 +49,7 @@ pub struct Mdp {
 impl Mdp {
     pub fn run(self) -> Result<(), Failure> {
         let (start, name) = (Instant::now(), input::name(&self.file));
-        self.report.check(&[&self.file], &[])?;
+        self.result.check(&[&self.file], NONE)?;
         let columns = Named::COLUMNS.map(String::from);
         let options = ReadOptions { verbatim: columns[..3].into(), expected: columns.into(), ..self.read.options() };
         let (solved, read, fit) = progress::watch(0, |cx| -> Result<_, Failure> {
@@ -67,13 +64,8 @@ impl Mdp {
             Ok((solved, read.as_secs_f64(), (start.elapsed() - read).as_secs_f64()))
         })?;
 
-        self.report.write(|| report::policy::page(&solved))?;
-        if self.json {
-            let seconds = json!({"read": read, "fit": fit, "total": start.elapsed().as_secs_f64()});
-            terminal::print_json(&solved.json(seconds))?;
-        } else {
-            terminal::print(&solved.text())?;
-        }
+        let json = || solved.json(json!({"read": read, "fit": fit, "total": start.elapsed().as_secs_f64()}));
+        self.result.deliver(|| report::policy::page(&solved), json, || solved.text())?;
         solved.shortfall().map_or(Ok(()), |shortfall| Err(Failure::data(shortfall)))
     }
 }

@@ -5,11 +5,15 @@ mod bound;
 mod certify;
 mod cluster;
 mod combine;
+mod completions;
+mod escapes;
 mod explore;
 mod fit;
 mod inspect;
 mod lab;
+mod man;
 mod mdp;
+mod output;
 mod pca;
 mod plan;
 mod predict;
@@ -37,6 +41,8 @@ pub enum Command {
     Combine(combine::Combine),
     Mdp(Box<mdp::Mdp>),
     Lab(lab::Lab),
+    Completions(completions::Completions),
+    Man(man::Man),
 }
 
 impl Command {
@@ -54,6 +60,8 @@ impl Command {
             Self::Combine(command) => command.run(),
             Self::Mdp(command) => command.run(),
             Self::Lab(command) => command.run(),
+            Self::Completions(command) => command.run(),
+            Self::Man(command) => command.run(),
         }
     }
 }

@@ -1,18 +1,24 @@
 //! `mlt predict`.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use mlt_core::Shape;
+use mlt_core::table::{Cell, Table};
+use mlt_core::{Context, Shape};
+use mlt_io::{Part, ReadOptions};
 use mlt_learn::certify::words::count;
-use mlt_learn::explore::{Placed, Reading, Saved};
-use mlt_learn::{Coverage, Delta, Model, Predictions};
+use mlt_learn::explore::{Reading, Saved};
+use mlt_learn::{Coverage, Delta};
 
+use super::output::{self, Rows, STDOUT};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
 use crate::progress;
-use crate::show::sheet::{Answers, Field, Sheet};
+use crate::show::sheet::{Answers, Sheet, Style};
+
+/// Scores that are held at a time, however many classes or components a row has.
+const SCORES_AT_ONCE: usize = 1 << 21;
 
 const EXAMPLES: &str = "Examples:
   mlt predict penguins.mlt new.csv
@@ -68,11 +74,43 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self) -> Result<(), Failure> {
-        if let Some(out) = &self.out {
-            mlt_io::check_output(out, &[&self.model, &self.data])?;
-        }
+        output::check(&[&self.model, &self.data], self.out.as_deref().as_slice())?;
         let model = input::model(&self.model)?;
-        let coverage = self.coverage.map(|share| match &model {
+        let (coverage, reading) = (self.coverage(&model)?, model.reading());
+        let (fitted, has_names, mut width) = (reading.image, !reading.header.is_empty(), None);
+        let options = self.read_options(reading);
+        let mut out = Rows::create(self.out.as_deref().unwrap_or(Path::new(STDOUT)))?;
+        let terminal = out.is_terminal();
+        let style = if self.json { Style::Json } else { Style::Csv { raw: self.raw, terminal } };
+        let (answers, mut unknown) = (Answers::new(&model, coverage, style), Vec::<(String, usize)>::new());
+
+        let visit = |part: Part| {
+            self.check_shape(part.shape, fitted)?;
+            let first = *width.get_or_insert(part.table.n_columns());
+            if part.table.n_columns() != first && !(has_names && part.table.name(0).is_some()) {
+                return Err(self.widened(&part.table, first));
+            }
+            for (column, rows) in self.answer(&model, &answers, style, &part.table, &mut out)? {
+                match unknown.iter_mut().find(|known| known.0 == column) {
+                    Some(known) => known.1 += rows,
+                    None => unknown.push((column, rows)),
+                }
+            }
+            Ok::<(), Failure>(())
+        };
+        let read = |cx: &Context<'_>| mlt_io::read_parts(&self.data, &options, cx, visit);
+        let source = progress::watch_beside(terminal, read)?;
+        out.write(style.closing())?;
+        out.finish()?;
+
+        let notice =
+            |(column, rows)| format!("Of a level of `{column}` that training never saw: {}.", count(rows, "row"));
+        input::notify(&Vec::from_iter(source.notices.into_iter().chain(unknown.into_iter().map(notice))));
+        Ok(())
+    }
+
+    fn coverage(&self, model: &Saved) -> Result<Option<Coverage>, Failure> {
+        let coverage = self.coverage.map(|share| match model {
             Saved::Model(model) => model.coverage(share, self.delta),
             Saved::Structure(_) => Err(mlt_learn::Error::Uncalibrated),
         });
@@ -82,119 +120,86 @@ impl Predict {
                 "The model has too few held-out rows for this coverage, so nothing can be ruled out.".into()
             ]);
         }
+        Ok(coverage)
+    }
+
+    fn read_options(&self, reading: Reading) -> ReadOptions {
+        let Reading { inputs, header, verbatim, missing, zero_based, .. } = reading;
         let mut options = self.read.options();
-        let Reading { inputs, header, verbatim, missing, zero_based, image, .. } = model.reading();
         let is_input = |name: &String| inputs.iter().any(|input| input.to_lowercase() == name.to_lowercase());
         options.verbatim = self.keep.iter().filter(|name| !is_input(name)).cloned().chain(verbatim).collect();
         options.missing.extend(missing);
         options.zero_based |= zero_based;
         options.width = Some(inputs.len());
-        options.expected = header;
-        let data = progress::watch(0, |cx| mlt_io::read(&self.data, &options, cx))?;
-        input::notify(&data.notices);
-        if let (Some(found), Some(fitted)) = (self.image.or(data.shape), image)
-            && found != fitted
-        {
-            let name = input::name(&self.data);
-            return Err(Failure::data(format_args!("{name}: the images are {found}, where the model's are {fitted}")));
+        if finds_by_name(&inputs, &header) {
+            options.only = [&inputs[..], &self.keep].concat();
         }
+        options.expected = header;
+        options
+    }
 
-        let table = &data.table;
-        let keep = self.keep.iter().map(|name| table.find(name)).collect::<Result<_, _>>();
-        let keep = keep.map_err(|error| Failure::in_file(&self.data, error))?;
+    fn check_shape(&self, own: Option<Shape>, fitted: Option<Shape>) -> Result<(), Failure> {
+        match (self.image.or(own), fitted) {
+            (Some(found), Some(fitted)) if found != fitted => {
+                let name = input::name(&self.data);
+                Err(Failure::data(format_args!("{name}: the images are {found}, where the model's are {fitted}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses a batch that is wider than the `first`, where the width tells which column is which.
+    fn widened(&self, table: &Table<'_>, first: usize) -> Failure {
+        let is_filled = |row: &usize| (first..table.n_columns()).any(|at| table.cell(*row, at) != Cell::Missing);
+        let (name, place) = (input::name(&self.data), table.place((0..table.n_rows()).find(is_filled).unwrap_or(0)));
+        Failure::data(format_args!(
+            "{name}: {place} has more than the {first} columns of the rows before it, which were matched by position"
+        ))
+    }
+
+    /// Writes the lines for one batch. Returns each category that has rows of an unknown level, and their number.
+    fn answer(
+        &self,
+        model: &Saved,
+        answers: &Answers,
+        style: Style,
+        table: &Table<'_>,
+        out: &mut Rows,
+    ) -> Result<Vec<(String, usize)>, Failure> {
         let blame = |error| Failure::in_file(&self.data, error);
-        let unknown =
-            |(column, rows)| format!("Of a level of `{column}` that training never saw: {}.", count(rows, "row"));
-        match &model {
+        let keep = self.keep.iter().map(|name| table.find(name).map_err(|error| blame(error.into())));
+        let sheet = Sheet { style, answers: &answers.header, table, keep: keep.collect::<Result<_, _>>()? };
+        let step = (SCORES_AT_ONCE / answers.width()).max(1);
+        let ranges = (0..table.n_rows()).step_by(step).map(|first| first..table.n_rows().min(first + step));
+        match model {
             Saved::Model(model) => {
-                let predictions = model.predict(table).map_err(blame)?;
-                input::notify(&predictions.unknown_levels().map(unknown).collect::<Vec<_>>());
-                self.write(&Sheet { answers: Output { model, predictions, coverage }, table, keep })
+                let mut unknown = Vec::new();
+                for (rows, part) in ranges.zip(model.predict_in_parts(table, step).map_err(blame)?) {
+                    let part = part.map_err(blame)?;
+                    unknown.extend(part.unknown_levels());
+                    sheet.write(
+                        rows,
+                        |row, buffer, line| answers.predicted(part.get(row), buffer, line),
+                        |text| out.write(text),
+                    )?;
+                }
+                Ok(unknown)
             }
             Saved::Structure(structure) => {
-                let answers = Places(structure.place(table).map_err(blame)?, structure.summary().k);
-                input::notify(
-                    &structure.unknown_levels(table).map_err(blame)?.into_iter().map(unknown).collect::<Vec<_>>(),
-                );
-                self.write(&Sheet { answers, table, keep })
+                for (rows, part) in ranges.zip(structure.place_in_parts(table, step).map_err(blame)?) {
+                    let part = part.map_err(blame)?;
+                    sheet.write(rows, |row, _, line| answers.placed(&part, row, line), |text| out.write(text))?;
+                }
+                structure.unknown_levels(table).map_err(blame)
             }
-        }
-    }
-
-    fn write(&self, sheet: &Sheet<'_, impl Answers>) -> Result<(), Failure> {
-        let write =
-            |out: &mut dyn Write| if self.json { sheet.write_json(out) } else { sheet.write_csv(out, self.raw) };
-        match &self.out {
-            Some(path) => mlt_io::write_atomically(path, write)?,
-            None => write(&mut io::stdout().lock())?,
-        }
-        Ok(())
-    }
-}
-
-struct Output<'a> {
-    model: &'a Model,
-    predictions: Predictions<'a>,
-    coverage: Option<Coverage>,
-}
-
-impl Answers for Output<'_> {
-    fn header(&self) -> Vec<String> {
-        let mut names = vec!["prediction".to_owned()];
-        names.extend(
-            self.model.classes().iter().filter(|_| self.model.has_probabilities()).map(|class| format!("p_{class}")),
-        );
-        match self.model.classes() {
-            [] if self.model.has_intervals() || self.coverage.is_some() => {
-                names.extend(["lower".into(), "upper".into()])
-            }
-            [] => {}
-            _ => names.extend(self.coverage.map(|_| "set".into())),
-        }
-        names
-    }
-
-    fn fields(&self, row: usize, buffer: &mut Vec<f64>, mut visit: impl FnMut(Field<'_>)) {
-        buffer.resize(self.model.classes().len(), 0.0);
-        let prediction = self.predictions.get(row);
-        prediction.class().into_iter().for_each(|class| visit(Field::Text(class)));
-        let interval = self
-            .coverage
-            .map_or(prediction.interval(), |coverage| prediction.interval_at(coverage))
-            .into_iter()
-            .flat_map(<[f64; 2]>::from);
-        let probabilities = prediction.probabilities(buffer).into_iter().flatten().copied();
-        prediction
-            .value()
-            .into_iter()
-            .chain(probabilities)
-            .chain(interval)
-            .for_each(|value| visit(Field::Number(value)));
-        if let (Some(coverage), classes @ [_, ..]) = (self.coverage, self.model.classes()) {
-            visit(Field::Text(
-                &prediction.set(coverage, buffer).map(|class| &*classes[class]).collect::<Vec<_>>().join("|"),
-            ));
         }
     }
 }
 
-/// The clusters of rows, or their scores along so many components.
-struct Places(Placed, usize);
-
-impl Answers for Places {
-    fn header(&self) -> Vec<String> {
-        match self.0 {
-            Placed::Clusters(_) => vec!["prediction".into()],
-            Placed::Scores(_) => (1..=self.1).map(|number| format!("pc{number}")).collect(),
-        }
-    }
-
-    fn fields(&self, row: usize, _: &mut Vec<f64>, mut visit: impl FnMut(Field<'_>)) {
-        match &self.0 {
-            Placed::Clusters(labels) => visit(Field::Whole(labels[row])),
-            Placed::Scores(scores) => {
-                scores[row * self.1..][..self.1].iter().for_each(|&score| visit(Field::Number(score)))
-            }
-        }
-    }
+/// Tells whether a reader that is asked for the `inputs` finds just the columns that the model will use. It trims a name,
+/// takes a numeral for a position, and passes over a name that occurs twice.
+fn finds_by_name(inputs: &[String], header: &[String]) -> bool {
+    let is_plain = |name: &String| name.trim() == name && name.parse::<usize>().is_err();
+    let named = || header.iter().filter(|name| !name.is_empty());
+    inputs.iter().all(is_plain) && HashSet::<&String>::from_iter(named()).len() == named().count()
 }

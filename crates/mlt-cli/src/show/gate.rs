@@ -1,6 +1,6 @@
 //! Whether certificates reach the limit that a pipeline asked for.
 
-use std::{fmt, io};
+use std::fmt;
 
 use mlt_learn::Certificate;
 use serde_json::{Value, json};
@@ -34,12 +34,9 @@ impl Gate {
         json!({"limit": self.limit, "met": self.is_met()})
     }
 
-    /// Ends a command. The gate comes first, so that a closed pipe cannot turn a failure into a success.
-    pub fn close(gate: Option<Self>, printed: io::Result<()>) -> Result<(), Failure> {
-        match gate.and_then(|gate| gate.shortfall) {
-            Some(shortfall) => Err(Failure::Gate(shortfall)),
-            None => Ok(printed?),
-        }
+    /// Ends a command.
+    pub fn close(self) -> Result<(), Failure> {
+        self.shortfall.map_or(Ok(()), |shortfall| Err(Failure::Gate(shortfall)))
     }
 }
 

@@ -12,11 +12,12 @@ use mlt_learn::{Examples, Recipe, Task};
 use serde_json::json;
 
 use self::args::{CertificateArgs, ColumnArgs, ModelArgs, NetworkArgs};
+use crate::commands::output::{ResultArgs, save};
 use crate::failure::Failure;
 use crate::input::{self, ReadArgs};
-use crate::report::{self, ReportArg};
+use crate::report;
 use crate::show::{self, Gate, Page};
-use crate::{interrupt, progress, terminal};
+use crate::{interrupt, progress};
 
 const EXAMPLES: &str = "Examples:
   mlt fit penguins.csv --target species --out penguins.mlt
@@ -50,11 +51,7 @@ pub struct Fit {
     out: Option<PathBuf>,
 
     #[command(flatten)]
-    report: ReportArg,
-
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
+    result: ResultArgs,
 
     /// The seed of the split, of validation and of training
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -84,8 +81,7 @@ impl Fit {
         let (labels, test, test_labels) = (&self.columns.labels, &self.certificate.test, &self.certificate.test_labels);
         let inputs = [labels, test, test_labels].into_iter().flatten().chain([&self.data]);
         let inputs: Vec<&Path> = inputs.map(PathBuf::as_path).collect();
-        check_paths(&inputs, self.out.as_deref())?;
-        self.report.check(&inputs, self.out.as_deref().as_slice())?;
+        self.result.check_with_model(&inputs, self.out.as_deref())?;
 
         let (mut sources, mut notices, mut marks) = (Vec::new(), Vec::new(), Vec::with_capacity(3));
         let fitted = progress::watch(self.seed, |cx| -> Result<_, Failure> {
@@ -100,7 +96,7 @@ impl Fit {
                 (error, _) => Failure::in_file(&self.data, error),
             };
             marks.push(start.elapsed());
-            let fit = if self.report.is_wanted() { Recipe::fit_diagnosed } else { Recipe::fit };
+            let fit = if self.result.wants_report() { Recipe::fit_diagnosed } else { Recipe::fit };
             let trained = fit(&recipe, examples, cx).map_err(blame)?;
             marks.push(start.elapsed());
             trained.certify().map_err(blame).inspect(|_| marks.push(start.elapsed()))
@@ -116,8 +112,7 @@ impl Fit {
         let saved = out.map(|out| save(model.to_bytes(), out, &mut notices)).transpose()?;
 
         input::notify(&notices);
-        self.report.write(|| report::fit::page(&model, &recipe, &report, &sources, &notices))?;
-        if self.json {
+        let json = || {
             let [read, fit, score] =
                 [marks[0], marks[1] - marks[0], marks[2] - marks[1]].map(|time| time.as_secs_f64());
             let seconds = json!({"read": read, "fit": fit, "score": score, "total": start.elapsed().as_secs_f64()});
@@ -127,16 +122,20 @@ impl Fit {
                 further["gate"] = gate.json();
             }
             if interrupt::was_pressed() {
-                further["saved"] = json!(saved.map(|saved| saved.display().to_string()));
+                further["saved"] = json!(saved.as_ref().map(|saved| saved.display().to_string()));
             }
-            return Gate::close(gate, terminal::print_json(&show::model::json(&model, further)));
-        }
-        let mut page = Page::default();
-        page.entry("Data", sources.iter());
-        show::data::describe(&mut page, &model, &report);
-        show::model::describe(page.gap(), &model);
-        page.gap().entry("Gate", &gate).entry("Saved", saved.iter().map(|saved| saved.display()));
-        Gate::close(gate, terminal::print(&page.finish()))
+            show::model::json(&model, further)
+        };
+        let text = || {
+            let mut page = Page::default();
+            page.entry("Data", sources.iter());
+            show::data::describe(&mut page, &model, &report);
+            show::model::describe(page.gap(), &model);
+            page.gap().entry("Gate", &gate).entry("Saved", saved.iter().map(|saved| saved.display()));
+            page.finish()
+        };
+        self.result.deliver(|| report::fit::page(&model, &recipe, &report, &sources, &notices), json, text)?;
+        gate.map_or(Ok(()), Gate::close)
     }
 
     fn recipe(&self) -> Recipe {
@@ -204,34 +203,6 @@ impl Fit {
         options.times.retain(|time| !columns.features.iter().any(|own| own.to_lowercase() == time.to_lowercase()));
         options
     }
-}
-
-/// Refuses paths that cannot work, before any time is spent on the data.
-pub fn check_paths(inputs: &[&Path], out: Option<&Path>) -> Result<(), Failure> {
-    input::check_streams(inputs)?;
-    match out {
-        Some(out) if input::is_stream(out) => {
-            Err(Failure::usage("--out needs a file: standard output holds the report"))
-        }
-        Some(out) => Ok(mlt_io::check_output(out, inputs)?),
-        None => Ok(()),
-    }
-}
-
-/// Saves a model, and returns where. That of an interrupted fit may be worse than the file at `out`, which it spares.
-pub fn save(bytes: mlt_learn::Result<Vec<u8>>, out: &Path, notices: &mut Vec<String>) -> Result<PathBuf, Failure> {
-    let bytes = bytes.map_err(Failure::data)?;
-    let write = || match interrupt::was_pressed() {
-        true => mlt_io::write_without_replacing(out, "cancelled", |file| file.write_all(&bytes)),
-        false => mlt_io::write_atomically(out, |file| file.write_all(&bytes)).map(|()| out.to_owned()),
-    };
-    // A pipe has no temporary file, and may wait for ever for its reader.
-    let saved = if out.exists() && !out.is_file() { write() } else { interrupt::shielded(write) }?;
-    if saved != out {
-        let (out, saved) = (out.display(), saved.display());
-        notices.push(format!("{out} is left as it was; the interrupted model is saved as {saved}."));
-    }
-    Ok(saved)
 }
 
 /// Reads a file with its labels, and notes what kind of file it was. The first file fixes the width of a sparse one
