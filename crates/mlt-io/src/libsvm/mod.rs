@@ -16,11 +16,10 @@ use self::parser::Plan;
 pub use self::parser::Rows;
 pub use self::sniff::is_libsvm;
 use crate::delimited::dialect::Dialect;
-use crate::read::{Delivery, report};
-use crate::text::CHUNKS_PER_TABLE;
+use crate::read::Delivery;
 use crate::text::batch::Batch;
 use crate::text::chunks::{Chunk, Chunks};
-use crate::text::pipeline::for_each_batch;
+use crate::text::parse_table;
 use crate::values::missing::Missing;
 use crate::{Delimiter, Part, Problem, ReadOptions, Source, limits};
 
@@ -30,7 +29,7 @@ pub fn read(
     mut skipped: usize,
     options: &ReadOptions,
     cx: &Context<'_>,
-    delivery: Delivery<'_, Part>,
+    mut delivery: Delivery<'_, Part>,
 ) -> Result<Source, Problem> {
     check::within("columns", options.width.unwrap_or(0), limits::SPARSE_COLUMNS)?;
     let plan = Plan {
@@ -41,20 +40,10 @@ pub fn read(
     let mut gatherer = Gatherer::new();
     let parse = |chunk: &Chunk, (): &mut (), batch: &mut Batch| plan.parse(chunk.bytes(), batch);
     let dialect = Dialect { delimiter: Delimiter::Spaces, quotes: false };
-    let (most, mut ready) = (if delivery.whole { usize::MAX } else { CHUNKS_PER_TABLE }, None);
+    let mut ready = None;
     while !chunks.is_spent() {
-        let (mut taken, mut visited) = (0, Ok(()));
-        let visit = || visited = ready.take().map_or(Ok(()), &mut *delivery.visit);
-        let store = |batch: &mut Batch, lines_before| {
-            report(cx, batch.share.unwrap_or(0.0))?;
-            taken += 1;
-            if !delivery.whole {
-                batch.share = Some(f64::from(taken) / CHUNKS_PER_TABLE as f64);
-            }
-            gatherer.push(batch, lines_before)
-        };
-        let parsed = for_each_batch(&mut chunks, most, (dialect, parse), &mut skipped, store, visit);
-        visited.and(parsed)?;
+        let store = |batch: &mut Batch, lines_before| gatherer.push(batch, lines_before);
+        parse_table(&mut chunks, (dialect, parse), &mut skipped, store, cx, &mut delivery, ready.take())?;
         ready = gatherer.take(options.width)?;
     }
     let source = gatherer.finish(options)?;

@@ -26,7 +26,7 @@ use crate::read::{Delivery, report};
 use crate::values::missing::Missing;
 
 /// The chunks in each table, unless the whole file is wanted as one. Enough to keep every thread busy.
-pub const CHUNKS_PER_TABLE: usize = 16;
+const CHUNKS_PER_TABLE: usize = 16;
 
 /// How the rows of one file are written.
 pub trait Syntax: Sync {
@@ -68,28 +68,20 @@ pub fn read(
     syntax: &impl Syntax,
     start: Start,
     cx: &Context<'_>,
-    delivery: Delivery<'_>,
+    mut delivery: Delivery<'_>,
 ) -> Result<Vec<String>, Problem> {
     let Start { columns, mut filled_width, mut lines_before, mut notices, if_empty } = start;
-    let most = if delivery.whole { usize::MAX } else { CHUNKS_PER_TABLE };
     let (mut gatherer, mut habits) = (Gatherer::new(columns), Vec::new());
     let (mut ready, mut total, mut settled) = (None, None, Vec::new());
     while !chunks.is_spent() {
-        let (mut taken, mut visited, is_first) = (0, Ok(()), habits.is_empty());
-        let visit = || visited = ready.take().map_or(Ok(()), &mut *delivery.visit);
+        let is_first = habits.is_empty();
         let store = |batch: &mut Batch, lines_before| {
-            report(cx, batch.share.unwrap_or(0.0))?;
-            taken += 1;
-            if !delivery.whole {
-                batch.share = Some(f64::from(taken) / CHUNKS_PER_TABLE as f64);
-            }
             gatherer.lay_out(batch, |key| is_first || syntax.admits(key))?;
             gatherer.push(batch, lines_before)
         };
         let parse = |chunk: &Chunk, scratch: &mut _, batch: &mut Batch| syntax.parse(chunk, scratch, batch);
-        let parsed =
-            pipeline::for_each_batch(&mut chunks, most, (syntax.dialect(), parse), &mut lines_before, store, visit);
-        visited.and(parsed)?;
+        let parser = (syntax.dialect(), parse);
+        parse_table(&mut chunks, parser, &mut lines_before, store, cx, &mut delivery, ready.take())?;
 
         let Some(mut draft) = gatherer.take() else { continue };
         if chunks.is_spent() {
@@ -111,4 +103,29 @@ pub fn read(
     ready.map_or(Ok(()), delivery.visit)?;
     notices.extend(gatherer.notices().chain(total).chain(settled));
     Ok(notices)
+}
+
+/// Parses the chunks of one table and hands their batches to `store`, while this thread delivers the table `before`.
+pub fn parse_table<Scratch: Default, Later: FnOnce(), T>(
+    chunks: &mut Chunks,
+    parser: (Dialect, impl Fn(&Chunk, &mut Scratch, &mut Batch) -> Result<(), Problem> + Sync),
+    lines_before: &mut usize,
+    mut store: impl FnMut(&mut Batch, usize) -> Result<Later, Problem> + Send,
+    cx: &Context<'_>,
+    delivery: &mut Delivery<'_, T>,
+    before: Option<T>,
+) -> Result<(), Problem> {
+    let (whole, mut taken, mut visited) = (delivery.whole, 0, Ok(()));
+    let visit = || visited = before.map_or(Ok(()), &mut *delivery.visit);
+    let sink = |batch: &mut Batch, lines_before| {
+        report(cx, batch.share.unwrap_or(0.0))?;
+        taken += 1;
+        if !whole {
+            batch.share = Some(f64::from(taken) / CHUNKS_PER_TABLE as f64);
+        }
+        store(batch, lines_before)
+    };
+    let most = if whole { usize::MAX } else { CHUNKS_PER_TABLE };
+    let parsed = pipeline::for_each_batch(chunks, most, parser, lines_before, sink, visit);
+    visited.and(parsed)
 }
