@@ -117,7 +117,7 @@ impl<'a, T: DataType<T: Value>> Column<'a, T> {
     }
 
     /// Takes one step towards the next page of rows.
-    fn advance(&mut self) -> Result<(), Problem> {
+    fn advance(&mut self, encoder: &Encoder<'_>) -> Result<(), Problem> {
         let Some(pages) = self.pages.as_mut().filter(|_| self.in_group > 0) else {
             let group = self.source.groups.split_off_first().expect("the groups hold all the rows");
             (self.in_group, self.dictionary) = (group.num_rows() as usize, None);
@@ -127,7 +127,7 @@ impl<'a, T: DataType<T: Value>> Column<'a, T> {
         let page = pages.next()?;
         let count = page.num_values() as usize;
         if page.is_dictionary_page() {
-            self.dictionary = Some(Dictionary::new(&self.source, &page)?);
+            self.dictionary = Some(Dictionary::new(&self.source, &page, encoder.is_plain)?);
         } else if count > 0 {
             let left = self.in_group.checked_sub(count);
             self.in_group = left.ok_or_else(|| damaged("a column has more rows than the footer says"))?;
@@ -152,7 +152,8 @@ impl<'a, T: DataType<T: Value>> Column<'a, T> {
             if self.encoding == Encoding::DELTA_BYTE_ARRAY {
                 source.store.charge(values.iter().map(|value| value.as_bytes().len()).sum())?;
             }
-            for (out, value) in out.iter_mut().zip(values) {
+            let is_begun = encoder.is_plain && Value::quick_numbers(values, out);
+            for (out, value) in out.iter_mut().zip(values).filter(|(out, _)| !is_begun || out.is_nan()) {
                 *out = source.cell(value, encoder)?;
             }
             return Ok(values.len());
@@ -175,7 +176,7 @@ impl<T: DataType<T: Value>> Decode for Column<'_, T> {
         let defined = self.source.descriptor.max_def_level();
         while !out.is_empty() {
             while self.in_page == 0 {
-                self.advance()?;
+                self.advance(encoder)?;
             }
             let most = if self.encoding == Encoding::DELTA_BYTE_ARRAY { SHARING_RUN } else { RUN };
             let run;
@@ -189,6 +190,11 @@ impl<T: DataType<T: Value>> Decode for Column<'_, T> {
                 }
             }
         }
+        if self.in_page + self.in_group == 0 {
+            // The next column can use this memory.
+            (self.pages, self.dictionary, self.levels) = (None, None, Vec::new());
+            self.plain = Decoder::new(self.source.descriptor.clone());
+        }
         Ok(())
     }
 
@@ -199,8 +205,9 @@ impl<T: DataType<T: Value>> Decode for Column<'_, T> {
     }
 }
 
-impl<T: DataType> Dictionary<T> {
-    fn new(source: &Source<'_>, page: &Page) -> Result<Self, Problem> {
+impl<T: DataType<T: Value>> Dictionary<T> {
+    /// Reads the page of a dictionary, for an encoder that `is_plain` or is not.
+    fn new(source: &Source<'_>, page: &Page, is_plain: bool) -> Result<Self, Problem> {
         let (buf, num_values, column) = (page.buffer().clone(), page.num_values(), &source.descriptor);
         if num_values as usize > buf.len() {
             return Err(damaged("a dictionary has more entries than bytes"));
@@ -225,7 +232,10 @@ impl<T: DataType> Dictionary<T> {
         let indices = Decoder::new(described(Arc::new(integers), column.max_def_level()));
         let buf = Vec::from_iter((0..num_values).map(u32::to_le_bytes)).into_flattened().into();
         indices.feed(Page::DictionaryPage { buf, num_values, encoding, is_sorted: false });
-        let cells = vec![f64::from_bits(UNMADE); num_values as usize];
+        let mut cells = vec![f64::from_bits(UNMADE); num_values as usize];
+        if is_plain && Value::quick_numbers(&entries.values, &mut cells) {
+            cells.iter_mut().filter(|cell| cell.is_nan()).for_each(|cell| *cell = f64::from_bits(UNMADE));
+        }
         Ok(Self { entries: entries.values, cells, made: Vec::new(), indices })
     }
 }

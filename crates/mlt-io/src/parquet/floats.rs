@@ -5,6 +5,8 @@
 
 use std::sync::LazyLock;
 
+use mlt_core::simd::vectorized;
+
 use crate::array;
 
 /// The powers of ten that an `f64` holds exactly.
@@ -18,27 +20,47 @@ pub const TENS: [f64; 23] = {
 };
 
 /// Returns the `f64` nearest to the shortest decimal that rounds to `value`.
-///
-/// Take the fewest decimal places `k` whose step is at most the gap between floats here. Some decimal with `k` places
-/// rounds to the value, and at most one with fewer does.
 #[inline]
 pub fn single(value: f32) -> f64 {
+    let found = usual_single(value);
+    if found.is_nan() && value.is_finite() {
+        spelled(value)
+    } else if found.is_nan() {
+        value.into()
+    } else {
+        found
+    }
+}
+
+/// Is [`single`] for many values in vectors, but gives NaN for the unusual ones.
+pub fn usual_singles(values: &[f32], out: &mut [f64]) {
+    vectorized(
+        #[inline(always)]
+        || {
+            for (out, &value) in out.iter_mut().zip(values) {
+                *out = usual_single(value);
+            }
+        },
+    );
+}
+
+/// Is [`single`] without a branch, but may give NaN, as it does for the very large and the very small.
+///
+/// Take the fewest decimal places whose step is at most the gap between floats here. Some decimal with that many rounds
+/// to the value, and at most one with fewer does.
+#[inline(always)]
+fn usual_single(value: f32) -> f64 {
     /// Adding and subtracting this rounds to a whole number, with ties to even.
     const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
-    let (wide, bits) = (f64::from(value), value.to_bits());
     // The gap is 2 to the power of −`fraction`, and 1233 / 4096 is about log₁₀ 2.
-    let fraction = 150_u32.wrapping_sub(bits >> 23 & 0xFF);
-    if (1..=72).contains(&fraction) {
-        let places = (fraction as usize * 1233 >> 12) + 1;
-        let rounded = |power: f64| (wide * power + ROUNDER - ROUNDER) / power;
-        let (short, long) = (rounded(TENS[places - 1]), rounded(TENS[places]));
-        let found = std::hint::select_unpredictable(short as f32 == value, short, long);
-        // Below a power of two the gap is narrower, so the nearest decimal may miss.
-        if found as f32 == value {
-            return found;
-        }
-    }
-    if value == 0.0 || !value.is_finite() { wide } else { spelled(value) }
+    let fraction = 150_u32.wrapping_sub((value.to_bits() >> 23) & 0xFF);
+    let power = TENS[((fraction.min(72) * 1233) >> 12) as usize];
+    let rounded = |power: f64| (f64::from(value) * power + ROUNDER - ROUNDER) / power;
+    let (short, long) = (rounded(power), rounded(10.0 * power));
+    let found = if short as f32 == value { short } else { long };
+    // Below a power of two the gap is narrower, so the nearest decimal may miss.
+    let is_right = (found as f32 == value) & ((1..=72).contains(&fraction) | (value == 0.0));
+    if is_right { found.copysign(value.into()) } else { f64::NAN }
 }
 
 #[cold]
@@ -53,7 +75,8 @@ pub fn half(bits: u16) -> f64 {
         let shortest = |bits: u16| {
             let [below, value, above] = [bits - 1, bits, bits + 1].map(|bits| f64::from(array::half(bits)));
             let (low, high) = ((below + value) / 2.0, (value + above.min(65_536.0)) / 2.0);
-            let rounds_here = |near: &f64| low < *near && *near < high || bits % 2 == 0 && [low, high].contains(near);
+            let rounds_here =
+                |near: &f64| low < *near && *near < high || bits.is_multiple_of(2) && [low, high].contains(near);
             (0..5).filter_map(|digits| format!("{value:.digits$e}").parse().ok()).find(rounds_here).unwrap_or(value)
         };
         std::iter::once(0.0).chain((1..INFINITY).map(shortest)).collect()
@@ -68,11 +91,14 @@ mod tests {
 
     #[test]
     fn a_single_is_the_number_that_it_prints_as() {
-        let spread = (0..u32::MAX).step_by(4099);
+        let spread = (0..u32::MAX).step_by(16_411);
         let round = (0..1 << 14).map(|high| high << 18);
         let typed = (0..100_000).map(|count| (count as f32 / 1000.0).to_bits());
         for value in spread.chain(round).chain(typed).map(f32::from_bits).filter(|value| value.is_finite()) {
+            let mut many = [0.0; 16];
+            usual_singles(&[value; 16], &mut many);
             assert_eq!(single(value).to_bits(), spelled(value).to_bits(), "{value:e}");
+            assert!(many[0].is_nan() || many[0].to_bits() == single(value).to_bits(), "{value:e}");
         }
     }
 

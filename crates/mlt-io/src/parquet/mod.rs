@@ -31,8 +31,8 @@ use crate::{Problem, ReadOptions, Source, limits, memory};
 
 /// The cost of decoding a value, in the multiply-adds by which work is shared out. Empirical.
 const VALUE_WORK: usize = 16;
-/// The fewest rows in a band of a whole table, so that each column's turn is worth its start.
-const LEAST_BAND: usize = 256;
+/// The fewest rows in a band of a whole table, so that a short, wide file is decoded one column after another.
+const LEAST_BAND: usize = 2048;
 
 /// One column on its way into the table.
 struct Lane<'a> {

@@ -148,7 +148,7 @@ fn decompress(codec: Codec, packed: &[u8], out: &mut [u8]) -> Result<Option<usiz
         Codec::GZIP => stream(Box::new(flate2::bufread::MultiGzDecoder::new(packed))),
         Codec::BROTLI => stream(Box::new(brotli_decompressor::Decompressor::new(packed, 1 << 16))),
         Codec::SNAPPY => snap::raw::Decoder::new().decompress(packed, out).ok(),
-        Codec::ZSTD => ruzstd::decoding::FrameDecoder::new().decode_all(packed, out).ok(),
+        Codec::ZSTD => zrip::decompress_to_slice(packed, out).ok(),
         Codec::LZ4_RAW => lz4_flex::block::decompress_into(packed, out).ok(),
         // Writers disagree on what this code means.
         Codec::LZ4 => hadoop_lz4(packed, out).or_else(|| lz4_flex::block::decompress_into(packed, out).ok()),

@@ -1,12 +1,13 @@
 //! What the stored values of a column stand for, and the cells that they become.
 
-use mlt_core::date::Moment;
+use jiff::SignedDuration;
+use jiff::civil::DateTime;
 use parquet::basic::{ConvertedType as Converted, LogicalType as Logical, TimeUnit, Type as Physical};
 use parquet::data_type::{ByteArray, FixedLenByteArray, Int96};
 use parquet::schema::types::Type;
 
 use super::floats;
-use crate::typed::{Encoder, time_of_day};
+use crate::typed::{Encoder, spell_date};
 
 const DAY: i64 = 86_400;
 
@@ -72,7 +73,12 @@ const LONG_DECIMALS: &str = "decimals of over 38 digits";
 type Made = Result<f64, &'static str>;
 
 /// A value as it is stored.
-pub trait Value {
+pub trait Value: Sized {
+    /// Writes the number of each value for which that is quick, and NaN for the others. Tells whether it wrote any.
+    fn quick_numbers(_values: &[Self], _out: &mut [f64]) -> bool {
+        false
+    }
+
     fn cell(&self, kind: Kind, encoder: &mut Encoder<'_>) -> Made;
 }
 
@@ -84,6 +90,11 @@ impl Value for bool {
 }
 
 impl Value for f64 {
+    fn quick_numbers(values: &[Self], out: &mut [f64]) -> bool {
+        out.iter_mut().zip(values).for_each(|(out, &value)| *out = if value.is_finite() { value } else { f64::NAN });
+        true
+    }
+
     #[inline]
     fn cell(&self, _: Kind, encoder: &mut Encoder<'_>) -> Made {
         Ok(encoder.number(*self, || zmij::Buffer::new().format(*self).into()))
@@ -91,6 +102,11 @@ impl Value for f64 {
 }
 
 impl Value for f32 {
+    fn quick_numbers(values: &[Self], out: &mut [f64]) -> bool {
+        floats::usual_singles(values, out);
+        true
+    }
+
     #[inline]
     fn cell(&self, kind: Kind, encoder: &mut Encoder<'_>) -> Made {
         floats::single(*self).cell(kind, encoder)
@@ -111,9 +127,9 @@ impl Value for i64 {
         match kind {
             Kind::Unsigned => Ok(encoder.number(unsigned as f64, || unsigned.to_string())),
             Kind::Decimal(scale) => Ok(decimal(signed.into(), scale, encoder)),
-            Kind::Date => moment(signed.saturating_mul(DAY), 1).map(|text| encoder.text(&text)),
-            Kind::Timestamp(ticks) => moment(signed, ticks).map(|text| encoder.text(&text)),
-            Kind::Time(ticks) => Ok(encoder.text(&time_of_day(signed.rem_euclid(DAY * ticks) as f64 / ticks as f64))),
+            Kind::Date => Ok(encoder.text(&spell_date(moment(signed.saturating_mul(DAY), 1)?))),
+            Kind::Timestamp(ticks) => Ok(encoder.text(&spell_date(moment(signed, ticks)?))),
+            Kind::Time(ticks) => Ok(encoder.text(&moment(signed, ticks)?.time().to_string())),
             _ => Ok(encoder.number(signed as f64, || signed.to_string())),
         }
     }
@@ -167,13 +183,9 @@ fn decimal(whole: i128, scale: u8, encoder: &mut Encoder<'_>) -> f64 {
     encoder.number(value, spell)
 }
 
-/// Spells the time that lies `count` ticks after 1970, where a second has `ticks`.
-fn moment(count: i64, ticks: i64) -> Result<String, &'static str> {
-    /// The seconds of the years 1 to 9999.
-    const YEARS: std::ops::Range<i64> = -62_135_596_800..253_402_300_800;
-    let (seconds, rest) = (count.div_euclid(ticks), count.rem_euclid(ticks));
-    if !YEARS.contains(&seconds) {
-        return Err("a date outside the years 1 to 9999");
-    }
-    Ok(Moment { clock: seconds as f64 + rest as f64 / ticks as f64, offset: 0 }.to_string())
+/// Returns the time that lies `count` ticks after 1970, where a second has `ticks`.
+fn moment(count: i64, ticks: i64) -> Result<DateTime, &'static str> {
+    const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
+    let since = SignedDuration::new(count / ticks, (count % ticks * (1_000_000_000 / ticks)) as i32);
+    EPOCH.checked_add(since).ok().filter(|date| date.year() >= 0).ok_or("a date outside the years 0 to 9999")
 }

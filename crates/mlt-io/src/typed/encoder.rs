@@ -18,7 +18,7 @@ pub struct Encoder<'a> {
     mark: Mark,
     missing: &'a Missing,
     /// Whether every finite number is its own cell, and nothing is noted of it.
-    is_plain: bool,
+    pub is_plain: bool,
     texts: Interner,
     /// If spellings are wanted, the bits of the numbers that have one.
     met: Option<HashSet<u64>>,

@@ -10,8 +10,9 @@ mod guard;
 use std::fs::File;
 use std::sync::Arc;
 
+use jiff::civil::{DateTime, Time};
+use jiff::fmt::temporal::DateTimePrinter;
 use mlt_core::check;
-use mlt_core::date::Moment;
 use mlt_core::table::{Column, Lines, Table};
 
 pub use self::encoder::Encoder;
@@ -20,7 +21,7 @@ use crate::source::{Opened, spool};
 use crate::text::gather::Draft;
 use crate::text::settle::{Decimal, Habit};
 use crate::values::missing::Missing;
-use crate::values::usage::{Usage, named};
+use crate::values::usage::{Usage, used};
 use crate::{Problem, ReadOptions, limits};
 
 /// Returns a file that holds the content, and the size of what it came from before any decompression.
@@ -34,10 +35,15 @@ pub fn check_cells(cells: usize, earned: usize) -> mlt_core::Result<()> {
     check::within("cells for a file of this size", cells, limits::PACKED_CELLS.saturating_add(earned))
 }
 
-/// Spells the time that is some `seconds` past midnight, such as `14:30:00`.
-pub fn time_of_day(seconds: f64) -> String {
-    let moment = Moment { clock: seconds, offset: 0 }.to_string();
-    moment.split_once('T').map_or("00:00:00", |(_, time)| time).into()
+/// Spells a date as ISO 8601 does, with its time of day unless that is midnight.
+pub fn spell_date(date: DateTime) -> String {
+    let mut text = String::with_capacity(32);
+    let printed = match date.time() == Time::midnight() {
+        true => DateTimePrinter::new().print_date(&date.date(), &mut text),
+        false => DateTimePrinter::new().print_datetime(&date, &mut text),
+    };
+    printed.expect("a string takes any text");
+    text
 }
 
 /// What passes from each table of a file to the next.
@@ -60,11 +66,9 @@ impl<'a> Tables<'a> {
         let (usages, spelled) = Usage::of_columns(&columns, options);
         let decimal = Decimal::stated(options.decimal)?.unwrap_or(Decimal::Unknown);
         let habits = usages.iter().map(|&usage| Habit::new(usage, decimal, options.day_first)).collect();
-        let [used, unused] = [&options.used, &options.unused].map(|names| named(&columns, names));
-        let encoder = |(column, usage)| {
-            let is_used = (used.is_empty() || used.contains(&column)) && !unused.contains(&column);
-            Encoder::new(usage, is_used, spelled.contains(&column), decimal.mark(), missing)
-        };
+        let used = used(&columns, options);
+        let encoder =
+            |(column, usage)| Encoder::new(usage, used[column], spelled.contains(&column), decimal.mark(), missing);
         let encoders = usages.into_iter().enumerate().map(encoder).collect();
         Ok((Self { names, habits, missing, notices: Vec::new() }, encoders))
     }

@@ -5,12 +5,11 @@ use std::fs::File;
 use std::io::BufReader;
 
 use calamine::{DataRef, ExcelDateTime, Xlsx, XlsxCellReader};
-use jiff::civil::DateTime;
-use mlt_core::date::Moment;
+use jiff::civil::{Date, Time};
 
 use super::damaged;
 use crate::delimited::dialect::tidy;
-use crate::typed::{guarded, time_of_day};
+use crate::typed::{guarded, spell_date};
 use crate::{Problem, push_number};
 
 /// The columns of a sheet: A to XFD.
@@ -144,11 +143,9 @@ fn spell_time(time: ExcelDateTime) -> Option<String> {
         return None;
     }
     let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
-    let seconds = f64::from(hour) * 3600.0 + f64::from(minute) * 60.0 + f64::from(second) + f64::from(milli) / 1000.0;
+    let clock = Time::new(hour as i8, minute as i8, second as i8, i32::from(milli) * 1_000_000).ok()?;
     if time.as_f64() < 1.0 {
-        return Some(time_of_day(seconds));
+        return Some(clock.to_string());
     }
-    let midnight = DateTime::new(year as i16, month as i8, day as i8, 0, 0, 0, 0).ok()?;
-    let clock = midnight.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64() + seconds;
-    Some(Moment { clock, offset: 0 }.to_string())
+    Some(spell_date(Date::new(year as i16, month as i8, day as i8).ok()?.to_datetime(clock)))
 }
