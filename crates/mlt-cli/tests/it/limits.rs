@@ -72,10 +72,12 @@ fn a_file_past_a_limit_is_refused() {
         (gzip("", &padded_rows, 1_000), "limit of 256 MiB plus 200 times its size"),
         (gzip("", &format!("{}\n", " ".repeat(1 << 12)), 17), "empty rows above the table are more than the limit"),
         ("0 1:1\n1 67108865:1\n".into(), "line 2: the index of `67108865:1` is past the limit of 67108864"),
-        (nested.into(), "32"),
+        (nested.into(), "line 1: objects are nested more than 32 deep"),
         (scattered.into(), "different keys"),
         ([b"\x93NUMPY\x01\0", &[tall.len() as u8, 0][..], tall].concat(), "limit of 4294967295"),
         (b"\x93NUMPY\x02\0\x01\0\x01\0".into(), "too long"),
+        (include_bytes!("../../../mlt-io/tests/files/bomb.parquet").into(), "200000000 cells for a file of this size"),
+        (include_bytes!("../../../mlt-io/tests/files/swollen.parquet").into(), "expands past the limit of 256 MiB"),
     ] {
         run(&Folder::with(file), "cluster t.csv -k 2").bad_data(&["t.csv", said]);
     }
@@ -83,12 +85,12 @@ fn a_file_past_a_limit_is_refused() {
 
 #[test]
 fn classes_reach_their_limit_and_no_further() {
-    let fit = |classes| {
-        let folder = Folder::with(table("x,y", classes, |row| format!("{},c{row}", noise(row, 0))));
+    let fit = |classes: usize| {
+        let folder = Folder::with(table("x,y", 3 * classes, |row| format!("{},c{}", noise(row, 0), row / 3)));
         run(&folder, "fit t.csv --target y --model knn --neighbors 1 --holdout 0 --json")
     };
     assert_eq!(fit(2_000).json()["classes"].as_array().unwrap().len(), 2_000);
-    fit(2_001).bad_data(&["limit", "2"]);
+    fit(2_001).bad_data(&["column `y`", "over 2000 distinct values"]);
 }
 
 #[test]
@@ -100,7 +102,17 @@ fn sizes_that_are_each_allowed_are_refused_together() {
     }
     run(&folder, "cluster t.csv -k 2000").bad_data(&["values of centres", "limit of 268435456"]);
     run(&folder, "pca t.csv -k 1000").bad_data(&["values in the components", "limit of 134217728"]);
+    run(&folder, "fit t.csv --model poly --task regression").bad_data(&["numeric columns", "limit of 256"]);
     run(&Folder::with(sparse(2, 4_200_000)), "fit t.csv").bad_data(&["4200000", "far above the number of entries"]);
+}
+
+#[test]
+fn rows_count_towards_the_size_of_a_polynomial_and_of_a_kernel_model() {
+    let line = |row| format!("{:.3},{:.3},{:.3},{}", noise(row, 0), noise(row, 1), noise(row, 2), row % 2_000);
+    let folder = Folder::with(table("a,b,c,y", 55_000, line));
+    let fit = |options: &str| run(&folder, &format!("fit t.csv --target y --holdout 0 --lambda 1 {options}"));
+    fit("--model poly --degree 37").bad_data(&["polynomial features", "limit of 536870912"]);
+    fit("--model kernel-ridge --task classification --gamma 1").bad_data(&["rows times outputs", "limit of 67108864"]);
 }
 
 #[test]
@@ -139,12 +151,15 @@ fn a_setting_past_its_limit_is_refused() {
     for (options, said) in [
         ("--model forest --trees 100001", "limit of 100000"),
         ("--model mlp --hidden 16384,16384", "parameters are more than the limit of 268435456"),
-        ("--model poly --features bill_depth_mm --degree 101", "100"),
+        ("--model poly --features bill_depth_mm --degree 101", "from 1 to 100,"),
         ("--model poly --degree 20", "terms of a polynomial are more than the limit of 10000"),
-        ("--model kernel-ridge --kernel polynomial --degree 101", "100"),
+        ("--model kernel-ridge --kernel polynomial --degree 101", "from 1 to 100,"),
     ] {
         fit(options).bad_data(&[said]);
     }
+    run(&folder, "bound clopper-pearson --errors 1 --n 1000000000000001").bad_usage(&["from 1 to 10^15"]);
+    run(&folder, &format!("certify penguins.csv --range 0,3000 {}", "--loss year ".repeat(201)))
+        .bad_data(&["201 columns to judge", "limit of 200"]);
 }
 
 #[test]
