@@ -35,8 +35,9 @@ impl Man {
         let page = clap_mangen::Man::new(command.clone()).source(concat!("mlt ", env!("CARGO_PKG_VERSION")));
         let mut text = Vec::new();
         page.render(&mut text)?;
-        // What ends the help is examples, whose lines must not be filled.
+        // The help ends with examples, whose lines must not be filled, or with a theorem.
         let text = String::from_utf8_lossy(&text).replace(".SH EXTRA\nExamples:\n", ".SH EXAMPLES\n.nf\n");
+        let text = text.replace(".SH EXTRA\n", ".SH NOTES\n");
         output::write(&self.folder.join(page.get_filename()), text.as_bytes())?;
         command.get_subcommands().try_for_each(|command| self.write(command))
     }
