@@ -3,6 +3,7 @@
 //! The `f32` nearest to 0.1 is 0.100000001490…, and a CSV file spells it `0.1`. So that the two files give one table, a
 //! short float is read as the shortest decimal that rounds to it.
 
+use std::hint::select_unpredictable;
 use std::sync::LazyLock;
 
 use mlt_core::simd::vectorized;
@@ -22,7 +23,7 @@ pub const TENS: [f64; 23] = {
 /// Returns the `f64` nearest to the shortest decimal that rounds to `value`.
 #[inline]
 pub fn single(value: f32) -> f64 {
-    let found = usual_single(value);
+    let found = shortest(value, power(value));
     if found.is_nan() && value.is_finite() {
         spelled(value)
     } else if found.is_nan() {
@@ -37,30 +38,41 @@ pub fn usual_singles(values: &[f32], out: &mut [f64]) {
     vectorized(
         #[inline(always)]
         || {
+            // The look-up has its own loop, since it would keep the arithmetic out of vectors.
             for (out, &value) in out.iter_mut().zip(values) {
-                *out = usual_single(value);
+                *out = power(value);
+            }
+            for (out, &value) in out.iter_mut().zip(values) {
+                *out = shortest(value, *out);
             }
         },
     );
 }
 
-/// Is [`single`] without a branch, but may give NaN, as it does for the very large and the very small.
-///
-/// Take the fewest decimal places whose step is at most the gap between floats here. Some decimal with that many rounds
-/// to the value, and at most one with fewer does.
+/// Returns the greatest power of ten whose decimals lie further apart than the floats around `value`. It is NaN for the
+/// very large and the very small.
 #[inline(always)]
-fn usual_single(value: f32) -> f64 {
+fn power(value: f32) -> f64 {
+    // The gap between floats is 2 to the power of −`fraction`, and 1233 / 4096 is about log₁₀ 2.
+    match 150_u32.wrapping_sub((value.to_bits() >> 23) & 0xFF) {
+        _ if value == 0.0 => 1.0,
+        fraction @ 1..=72 => TENS[((fraction * 1233) >> 12) as usize],
+        _ => f64::NAN,
+    }
+}
+
+/// Is [`single`] without a branch, given the value's [`power`], but may give NaN.
+///
+/// At most one multiple of `1 / power` rounds to the value, and with one more place some decimal does.
+#[inline(always)]
+fn shortest(value: f32, power: f64) -> f64 {
     /// Adding and subtracting this rounds to a whole number, with ties to even.
     const ROUNDER: f64 = 1.5 * (1_u64 << 52) as f64;
-    // The gap is 2 to the power of −`fraction`, and 1233 / 4096 is about log₁₀ 2.
-    let fraction = 150_u32.wrapping_sub((value.to_bits() >> 23) & 0xFF);
-    let power = TENS[((fraction.min(72) * 1233) >> 12) as usize];
     let rounded = |power: f64| (f64::from(value) * power + ROUNDER - ROUNDER) / power;
     let (short, long) = (rounded(power), rounded(10.0 * power));
-    let found = if short as f32 == value { short } else { long };
+    let found = select_unpredictable(short as f32 == value, short, long);
     // Below a power of two the gap is narrower, so the nearest decimal may miss.
-    let is_right = (found as f32 == value) & ((1..=72).contains(&fraction) | (value == 0.0));
-    if is_right { found.copysign(value.into()) } else { f64::NAN }
+    select_unpredictable(found as f32 == value, found.copysign(value.into()), f64::NAN)
 }
 
 #[cold]
