@@ -10,18 +10,25 @@ mod columns;
 mod combine;
 mod conventions;
 mod coverage;
+mod escaping;
 mod explore;
 mod families;
 mod fit_report;
+#[cfg(target_os = "linux")]
+mod fuzz;
 mod held_out;
 mod images;
 #[cfg(target_os = "linux")]
 mod interrupts;
 mod kinds;
 mod lab;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mdp;
 mod model_files;
 mod networks;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod plan;
 mod predict;
 mod real_data;
@@ -29,6 +36,8 @@ mod reports;
 mod scikit_learn;
 mod shells;
 mod solutions;
+mod streaming;
+mod spellings;
 mod strokes;
 mod support;
 mod text;
