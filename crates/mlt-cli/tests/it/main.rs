@@ -14,6 +14,8 @@ mod escaping;
 mod explore;
 mod families;
 mod fit_report;
+#[cfg(all(feature = "parquet", feature = "xlsx"))]
+mod formats;
 #[cfg(target_os = "linux")]
 mod fuzz;
 mod held_out;
