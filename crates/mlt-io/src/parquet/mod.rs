@@ -1,7 +1,7 @@
 //! Apache Parquet.
 //!
-//! [`schema`] reads the footer and names the columns. Each [`column`] then takes its [`pages`] on some thread and turns
-//! their [`values`] into cells, a band of rows at a time, and the band is transposed into the table.
+//! [`schema`] reads the footer and names the columns. Each [`column`](mod@column) then takes its [`pages`] on some
+//! thread and turns their [`values`] into cells, a band of rows at a time, and the band is transposed into the table.
 //!
 //! Invariant: no count in the file is believed until it is checked against the file's size or a [limit](limits).
 
