@@ -75,7 +75,7 @@ fn an_ambiguous_date_is_an_error_only_where_it_is_used() {
     let folder =
         Folder::with(table("day,x,y", 60, |row| format!("{},{}", day(row % 11 + 1, DAY_FIRST), noisy_line(row))));
     let advice = ["line 2", "column `day`: `02/01/2024`", "--day-first or --month-first"];
-    for line in ["fit t.csv --target y", "cluster t.csv -k 2", "pca t.csv"] {
+    for line in ["fit t.csv --target y", "cluster t.csv -k 2", "pca t.csv -k 1"] {
         folder.run(line).bad_data(&advice);
     }
     folder.fit(&format!("{FIT} --day-first"));
@@ -108,7 +108,7 @@ fn versions_codes_and_times_that_order_the_rows_are_no_date_features() {
     }));
     let fit = folder.fit(&format!("{FIT} --time day"));
     let roles = ["version", "season", "share", "serial", "day"].map(|name| column(&fit, name)["role"].clone());
-    assert_eq!(roles, ["category", "category", "category", "number", "time"]);
+    assert_eq!(roles, ["category", "category", "category", "left out", "time"]);
     assert_eq!(column(&folder.fit(&format!("{FIT} --time day --features day,x")), "day")["role"], "date");
 }
 

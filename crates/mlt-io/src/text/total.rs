@@ -40,6 +40,9 @@ impl Draft {
             let is_value = |row| matches!(cell(row, column), Cell::Number(_)) || text(row, column).is_some_and(is_date);
             stands_out = last > 1 && (0..last).all(|row| is_value(row) || cell(row, column) == Cell::Missing);
         }
+        // A label with nothing beside it in the columns that are read is no row of data either.
+        let filled = |row: usize| (0..width).filter(|&column| cell(row, column) != Cell::Missing).count();
+        stands_out |= last > 1 && filled(last) == usize::from(own.is_some()) && filled(last - 1) > filled(last) + 1;
         let is_summed = |column| [Mark::Point, Mark::Comma].iter().any(|&mark| self.is_sum(column, mark, is_whole));
         let line = self.line(last);
         if !(stands_out || last > 1 && (0..width).any(is_summed)) {

@@ -35,21 +35,32 @@ fn of_text(text: &str) -> f64 {
     })
 }
 
+/// Tells whether every cell of a column that is present, of which there are some, is a word for true or false.
+pub fn is_flag(table: &Table<'_>, column: usize) -> bool {
+    let is_number = |row| matches!(table.cell(row, column), Cell::Number(value) if !value.is_nan());
+    table.column(column).is_some_and(|own| !own.texts.is_empty() && are_truths(own.texts.iter()))
+        && !(0..table.n_rows()).any(is_number)
+}
+
 /// One column of one batch, read as answers.
 #[derive(Debug)]
 pub struct Answers<'a> {
     pub table: &'a Table<'a>,
     pub column: usize,
     texts: Vec<f64>,
+    is_flag: bool,
 }
 
 impl<'a> Answers<'a> {
     pub fn new(table: &'a Table<'a>, column: usize) -> Self {
-        Self {
-            table,
-            column,
-            texts: table.column(column).map_or_else(Vec::new, |own| own.texts.iter().map(of_text).collect()),
-        }
+        let texts = table.column(column).map_or_else(Vec::new, |own| own.texts.iter().map(of_text).collect());
+        Self { table, column, texts, is_flag: is_flag(table, column) }
+    }
+
+    /// Returns 1 for `yes` and 0 for `no`, in a column of such words alone.
+    pub fn as_flag(&self, row: usize) -> Option<f64> {
+        let Cell::Text(index) = self.table.cell(row, self.column) else { return None };
+        truth(self.table.text(self.column, index)).filter(|_| self.is_flag).map(f64::from)
     }
 
     #[inline]

@@ -226,13 +226,10 @@ impl<'a> Ledger<'a> {
         });
         self.series[at].values.resize(self.rows, MISSING);
         for (row, &joined) in rows.iter().enumerate() {
-            let answer = answers.get(row);
+            let mut answer = answers.get(row);
             if is_text(answer) && self.audit.truth.is_none() {
-                return Err(fault(
-                    answers,
-                    row,
-                    "is not a number; correct it, or give it to --missing to count it as the worst",
-                ));
+                let problem = "is not a number; correct it, or give it to --missing to count it as the worst";
+                answer = answers.as_flag(row).ok_or_else(|| fault(answers, row, problem))?;
             }
             self.check_range(answers, row, answer)?;
             let series = &mut self.series[at];

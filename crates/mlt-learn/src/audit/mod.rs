@@ -23,6 +23,7 @@ mod interner;
 mod judge;
 mod ledger;
 
+pub use answers::is_flag;
 pub use findings::{Compared, Findings, Judged};
 pub use ledger::Ledger;
 use mlt_core::{Delta, Seed, check};

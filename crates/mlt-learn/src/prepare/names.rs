@@ -1,7 +1,7 @@
 //! What an encoder's columns and features are called.
 
-use super::encoder::{Category, Encoder};
 use super::dates::spell_days;
+use super::encoder::{Category, Encoder};
 use super::levels::{MISSING, number};
 use super::parts::Part;
 use crate::Term;

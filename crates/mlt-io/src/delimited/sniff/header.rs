@@ -39,9 +39,25 @@ impl Judge<'_> {
         if titles > 0 && !rows[..titles].iter().any(is_named) && self.verdict(&rows[titles..]) == Verdict::Header {
             return titles;
         }
+        // A title that is as wide as the table, as any is above one column, shows by the blank line below it.
+        let after_gap = (1..rows.len().min(MOST_TITLES)).find(|&at| rows[at].lines.start > rows[at - 1].lines.end);
+        if let Some(at) = after_gap.filter(|&at| self.options.header != Some(false) && is_full(&rows[at]))
+            && rows[..at].iter().all(|row| !is_named(row) && self.is_word(&row.cells[0]))
+            && (is_named(&rows[at]) || width == 1 && self.heads_column(rows, at))
+        {
+            return at;
+        }
         // Otherwise only a comment or a lone text may, since a short row of data is an error.
         let is_lone = |row: &Row<'_>| row.cells.len() == 1 && !is_numeral(&row.cells[0]);
         above(&|row| row.fits(width) || !(is_lone(row) || row.text.starts_with('#')))
+    }
+
+    /// Tells whether the row `at` names a column of numbers or of a few classes, which holds nothing from above.
+    fn heads_column(&self, rows: &[Row<'_>], at: usize) -> bool {
+        let (above, body) = rows.split_at(at + 1);
+        let distinct: HashSet<&str> = self.present(body, 0).collect();
+        above.iter().all(|row| self.is_word(&row.cells[0]) && !distinct.contains(&*row.cells[0]))
+            && (self.holds_values(body, 0) || (1..=body.len() / 5).contains(&distinct.len()))
     }
 
     /// Tells whether the first of `rows` is a header as R writes it: with no name for a first column of row names.
@@ -85,12 +101,18 @@ impl Judge<'_> {
     }
 
     /// Tells whether the first of `rows`, which follow a header, gives the units of the others: it has no value, it has
-    /// a unit above numbers, and none of its words recurs below.
+    /// a unit above numbers, and none of its words recurs below. Dashes above all the numbers say that there are none.
     pub fn gives_units(&self, rows: &[Row<'_>]) -> bool {
         let [first, body @ ..] = rows else { return false };
         let words = || first.cells.iter().enumerate().filter(|(_, cell)| !self.is_absent(cell));
         if words().any(|(_, cell)| is_value(cell)) {
             return false;
+        }
+        if words().next().is_none() {
+            let is_dash = |cell: &str| !cell.is_empty() && cell.chars().all(|sign| "-–—".contains(sign));
+            let is_numeric = |column: usize| self.present(body, column).next().is_some_and(is_numeral);
+            let numeric = Vec::from_iter(first.cells.iter().enumerate().filter(|own| is_numeric(own.0)));
+            return numeric.len() > 1 && numeric.iter().all(|own| is_dash(own.1));
         }
         let units = words().filter(|&(column, word)| is_unit(word) && self.holds_values(body, column)).count();
         // Beside a single unit, a word above words may be the name of a row of data.
