@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use mlt_core::Context;
+use mlt_core::spelling::truth;
 use mlt_core::table::{Cell, Table};
+use mlt_learn::audit::is_flag;
 use mlt_online::experts::Aggregator;
 
 use super::output::{self, ResultArgs, Rows};
@@ -88,12 +90,13 @@ impl Combine {
                 blended.names = columns[..self.pred.len()].iter().map(|&column| name(batch, column)).collect();
             }
             let mut buffer = vec![0.0; batch.n_columns()];
+            let flags: Vec<bool> = columns.iter().map(|&column| is_flag(batch, column)).collect();
             for row in 0..batch.n_rows() {
                 let cells = batch.packed_row(row, &mut buffer);
-                for (value, &column) in values.iter_mut().zip(&columns) {
+                for ((value, &column), &is_flag) in values.iter_mut().zip(&columns).zip(&flags) {
                     *value = cells[column];
                     if !(self.range.0..=self.range.1).contains(value) {
-                        self.check_missing(batch, row, column)?;
+                        *value = self.read_other(batch, row, column, is_flag)?;
                     }
                 }
                 let blend = blended.add(&values[..self.pred.len()], values[self.pred.len()]).map_err(Failure::data)?;
@@ -133,13 +136,20 @@ impl Combine {
 
     /// Passes a cell that is not a number in the range only if it is missing.
     #[cold]
-    fn check_missing(&self, batch: &Table<'_>, row: usize, column: usize) -> Result<(), Failure> {
-        let fault = match batch.cell(row, column) {
+    /// Reads a cell that is no number in the range: a missing one, or else a truth in a column that `is_flag`.
+    fn read_other(&self, batch: &Table<'_>, row: usize, column: usize, is_flag: bool) -> Result<f64, Failure> {
+        let flag = |index| truth(batch.text(column, index)).filter(|_| is_flag).map(f64::from);
+        let cell = match batch.cell(row, column) {
+            text @ Cell::Text(index) => flag(index).map_or(text, Cell::Number),
+            cell => cell,
+        };
+        let fault = match cell {
+            Cell::Number(value) if (self.range.0..=self.range.1).contains(&value) => return Ok(value),
             Cell::Text(index) => format!("`{}` is not a number", batch.text(column, index)),
             Cell::Number(value) if !value.is_nan() => {
                 format!("{value:?} is outside --range {},{}", self.range.0, self.range.1)
             }
-            _ => return Ok(()),
+            _ => return Ok(f64::NAN),
         };
         let (file, place, name) = (input::name(&self.file), batch.place(row), name(batch, column));
         Err(Failure::data(format_args!("{file}: {place}, column `{name}`: {fault}")))

@@ -164,3 +164,13 @@ fn sequences_are_split_by_position_and_codes_are_not() {
     assert_says(folder.run("inspect m.mlt").ok(), &["dna[4] is"]);
     folder.pipe("dna\nAAAG\n", "predict m.mlt -").bad_data(&["line 2", "`AAAG` is not a string as long"]);
 }
+
+#[test]
+fn a_column_of_truths_counts_as_ones_and_zeros_but_a_stray_one_does_not() {
+    let rows = |pair: [&str; 2]| table("y,a,b", 30, |row| format!("{},0.2,0.7", pair[usize::from(row % 3 == 0)]));
+    let folder = Folder::new();
+    for line in ["combine - --truth y --pred a,b --range 0,1 --out -", "certify - --gain y --range 0,1"] {
+        assert_eq!(folder.pipe(rows(["No", "Yes"]), line).ok(), folder.pipe(rows(["0", "1"]), line).ok());
+        assert_says(&folder.pipe(rows(["0.5", "no"]), line).err, &["line 2", "`no` is not a number"]);
+    }
+}
