@@ -8,13 +8,15 @@ mod file;
 mod named;
 mod parameters;
 mod predict;
+mod row;
 mod summary;
 
 pub use coverage::Coverage;
 pub(crate) use estimator::Estimator;
 pub use named::NamedPredictor;
 pub use parameters::{Coefficients, Support, Term};
-pub use predict::{Prediction, Predictions, RowPredictor, Value};
+pub use predict::{Prediction, Predictions};
+pub use row::{RowPredictor, Value};
 pub use summary::{KernelSettings, Member, Optimisation, RowCounts, Settings, Summary, TreeSettings};
 
 use crate::Certificate;
