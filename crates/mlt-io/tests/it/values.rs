@@ -140,6 +140,8 @@ fn a_total_and_a_row_of_units_are_skipped_where_the_cells_bear_them_out() {
             ("a,b,c\n,-,-\nx,1,2\n", "a b c / <x> 1 2"),
             ("a,b,c\nx,p,q\ny,p,q\nTotal,,\n", "a b c / <x> <p> <q> / <y> <p> <q>"),
             ("Sales 2024\n\nprice\n1\n2\n", "price / 1 / 2"),
+            ("Sales\n\"\"\nprice\n1\n2\n", "price / 1 / 2"),
+            ("# Exported\n# today\nprice\n1\n2\n", "price / 1 / 2"),
             ("a,b\nerror,error\n1,2\n", "a b / <error> <error> / 1 2"),
             ("a,b\nAnn,m\nBo,2\n", "a b / <Ann> <m> / <Bo> 2"),
         ],

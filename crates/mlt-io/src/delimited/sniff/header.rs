@@ -39,10 +39,15 @@ impl Judge<'_> {
         if titles > 0 && !rows[..titles].iter().any(is_named) && self.verdict(&rows[titles..]) == Verdict::Header {
             return titles;
         }
-        // A title that is as wide as the table, as any is above one column, shows by the blank line below it.
-        let after_gap = (1..rows.len().min(MOST_TITLES)).find(|&at| rows[at].lines.start > rows[at - 1].lines.end);
-        if let Some(at) = after_gap.filter(|&at| self.options.header != Some(false) && is_full(&rows[at]))
-            && rows[..at].iter().all(|row| !is_named(row) && self.is_word(&row.cells[0]))
+        // A title that is as wide as the table, as any is above one column, is a comment or has an empty row below it.
+        let is_apart = |above: &Row<'_>, row: &Row<'_>| {
+            row.lines.start > above.lines.end || above.reach() == 0 || above.text.starts_with('#')
+        };
+        let starts = |&at: &usize| is_apart(&rows[at - 1], &rows[at]) && !rows[at].text.starts_with('#');
+        if let Some(at) = (1..rows.len().min(MOST_TITLES)).find(starts)
+            && self.options.header != Some(false)
+            && is_full(&rows[at])
+            && rows[..at].iter().all(|row| !is_named(row) && (row.reach() == 0 || self.is_word(&row.cells[0])))
             && (is_named(&rows[at]) || width == 1 && self.heads_column(rows, at))
         {
             return at;
@@ -56,7 +61,8 @@ impl Judge<'_> {
     fn heads_column(&self, rows: &[Row<'_>], at: usize) -> bool {
         let (above, body) = rows.split_at(at + 1);
         let distinct: HashSet<&str> = self.present(body, 0).collect();
-        above.iter().all(|row| self.is_word(&row.cells[0]) && !distinct.contains(&*row.cells[0]))
+        self.is_word(&rows[at].cells[0])
+            && above.iter().all(|row| !distinct.contains(&*row.cells[0]))
             && (self.holds_values(body, 0) || (1..=body.len() / 5).contains(&distinct.len()))
     }
 
