@@ -52,7 +52,8 @@ fn digits(simd: V3, text: &[u8], start: u32, next: u32, mark: __m128i) -> (__m12
         return (sse2._mm_setzero_si128(), f64::NAN);
     };
     let negative = usize::from(first == b'-');
-    let length = end - start - negative;
+    // An empty field before the delimiter `-` wraps around, and so is declined.
+    let length = (end - start).wrapping_sub(negative);
     let digits = sse2._mm_xor_si128(cast(*window), sse2._mm_set1_epi8(b'0' as i8));
     let digits = sse2._mm_and_si128(digits, cast(LAST[length.min(16)]));
     let place = (sse2._mm_movemask_epi8(sse2._mm_cmpeq_epi8(digits, mark)) as u16).trailing_zeros() as usize;
