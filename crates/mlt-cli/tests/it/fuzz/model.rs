@@ -57,12 +57,18 @@ fn unpack(bytes: &[u8]) -> Value {
         let values: Vec<f64> = match view.dtype() {
             Dtype::F64 => view.data().as_chunks().0.iter().map(|&own| f64::from_le_bytes(own)).collect(),
             Dtype::F32 => view.data().as_chunks().0.iter().map(|&own| f32::from_le_bytes(own).into()).collect(),
-            _ => continue,
+            Dtype::U16 => view.data().as_chunks().0.iter().map(|&own| u16::from_le_bytes(own).into()).collect(),
+            Dtype::U8 => view.data().iter().map(|&own| own.into()).collect(),
+            _ if name == "checksum" => continue,
+            other => panic!("`{name}` is of the type {other}, which the fuzzer has yet to learn"),
         };
         let spelt = |value: f64| if value.is_finite() { json!(value) } else { json!(value.to_string()) };
         tensors.insert(name.to_owned(), Vec::from_iter(values.into_iter().map(spelt)));
     }
-    json!({"header": header, "tensors": tensors})
+    let document = json!({"header": header, "tensors": tensors});
+    // Otherwise every edit of it would be refused, and nothing tested.
+    Saved::from_bytes(&pack(&document)).unwrap();
+    document
 }
 
 /// Writes a file as `docs/model-files.md` describes it.
@@ -161,7 +167,7 @@ fn check(case: &Case, _: &Path) {
     let bytes = pack(&document);
     let saved = match Saved::from_bytes(&bytes) {
         Ok(saved) => saved,
-        Err(error) => return assert!(document != *pinned && !error.to_string().contains("checksum"), "{error}"),
+        Err(error) => return assert!(!error.to_string().contains("checksum"), "{error}"),
     };
 
     let save = |saved: &Saved| match saved {
