@@ -7,7 +7,7 @@ use crate::support::*;
 /// Returns settings for a quick fit, and whether the kind fits classes and numbers.
 fn settings(kind: &str) -> (&'static str, [bool; 2]) {
     match kind {
-        "auto" => ("--effort 0.05 --holdout 0.8", [true, true]),
+        "auto" => ("--effort 0.05 --holdout 0.97", [true, true]),
         "linear" => ("", [false, true]),
         "logistic" => ("", [true, false]),
         "svm" => ("--lambda 0.001", [true, false]),
@@ -17,7 +17,7 @@ fn settings(kind: &str) -> (&'static str, [bool; 2]) {
         "kernel-ridge" => ("--lambda 0.01 --gamma 0.1 --holdout 0.7", [true, true]),
         "kernel-svm" => ("--lambda 0.001 --gamma 0.1 --holdout 0.7", [true, false]),
         "knn" => ("--holdout 0.5", [true, true]),
-        "tree" => ("", [true, true]),
+        "tree" => ("--leaves 64", [true, true]),
         "forest" | "boost" => ("--trees 6", [true, true]),
         "adaboost" => ("--trees 6", [true, false]),
         "mlp" => ("--hidden 64,32 --epochs 1 --batch 256", [true, true]),

@@ -87,7 +87,7 @@ fn ids_row_numbers_and_constants_are_left_out() {
     for (name, target, left_out) in [
         ("wdbc.data", "2", &["1"][..]),
         ("breast-cancer-wisconsin.data", "11", &["1"]),
-        ("bike-sharing-day.csv", "cnt", &["instant", "dteday"]),
+        ("bike-sharing-day.csv", "cnt", &["instant"]),
         ("penguins_raw.csv", "Species", &["Region", "Stage", "Individual ID"]),
     ] {
         let Some(folder) = folder_with(name) else { return };
@@ -96,6 +96,15 @@ fn ids_row_numbers_and_constants_are_left_out() {
             assert_eq!(column(&fit, own)["role"], "left out", "{name}: {own}");
         }
     }
+}
+
+#[test]
+fn the_date_alone_explains_most_of_the_bike_rentals() {
+    let Some(folder) = folder_with("bike-sharing-day.csv") else { return };
+    let fit = folder.fit("t.csv --target cnt --features dteday --model linear");
+    assert_eq!(column(&fit, "dteday")["role"], "date");
+    // The trend alone explains about 0.4.
+    assert!(number(&fit["holdout"]["r_squared"]) > 0.65, "{fit}");
 }
 
 #[test]
