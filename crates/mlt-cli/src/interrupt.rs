@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 use std::time::Duration;
 use std::{io, thread};
 
-use signal_hook::consts::SIGINT;
+use signal_hook::consts::{SIGABRT, SIGINT};
 use signal_hook::flag;
 
 pub const STATUS: u8 = 130;
@@ -33,6 +33,9 @@ pub fn install() -> io::Result<()> {
     // Once this signal is caught, a write past `ulimit -f` fails as on a full disk, instead of ending the process.
     #[cfg(unix)]
     flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    // Rust aborts once it has said that memory was refused. That is a failed job, and worth no core dump. An output has
+    // no name until it is whole, so leaving at once harms no file.
+    flag::register_conditional_shutdown(SIGABRT, 1, Arc::new(true.into()))?;
     flag::register_conditional_shutdown(SIGINT, STATUS.into(), IS_FATAL.clone())?;
     flag::register(SIGINT, WAS_PRESSED.clone()).map(drop)
 }

@@ -4,7 +4,6 @@ mod commands;
 mod failure;
 mod input;
 mod interrupt;
-mod memory;
 mod progress;
 mod report;
 mod show;

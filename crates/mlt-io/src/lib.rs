@@ -39,7 +39,6 @@ mod write;
 mod xlsx;
 
 pub use error::{Error, Problem};
-pub use memory::is_asking_for_memory;
 pub use options::{Delimiter, Format, ReadOptions};
 pub use read::{Input, Part, Source, read, read_batches, read_parts};
 pub use write::cell::{formula, push_number, push_text};

@@ -3,8 +3,6 @@
 //! Touching fresh memory costs a fault for each page, which is more than parsing the numbers that fill it. Huge pages
 //! take one fault for 512, and make every later pass over the cells faster too.
 
-use std::cell::Cell;
-
 use bytemuck::Pod;
 use mlt_core::simd::{Advice, advise};
 
@@ -15,24 +13,9 @@ const LARGE: usize = 4 << 20;
 const PAGE: usize = 4096;
 const HUGE_PAGE: usize = 2 << 20;
 
-thread_local!(static IS_ASKING: Cell<bool> = const { Cell::new(false) });
-
-/// Tells whether this thread is in an allocation whose refusal a reader will handle, by asking for less or with
-/// [`Problem::Memory`]. An allocator that ends the program when memory runs out should let such a refusal through.
-pub fn is_asking_for_memory() -> bool {
-    IS_ASKING.get()
-}
-
-fn ask<T>(allocate: impl FnOnce() -> T) -> T {
-    IS_ASKING.set(true);
-    let answer = allocate();
-    IS_ASKING.set(false);
-    answer
-}
-
 /// Returns `len` zeros. Large buffers come untouched from the system, so nothing is written twice.
 pub fn zeroed<T: Pod>(len: usize) -> Result<Vec<T>, Problem> {
-    let buffer = ask(|| bytemuck::allocation::try_zeroed_vec(len)).map_err(|()| lacking::<T>(len))?;
+    let buffer = bytemuck::allocation::try_zeroed_vec(len).map_err(|()| lacking::<T>(len))?;
     advise_huge_pages(&buffer);
     Ok(buffer)
 }
@@ -44,7 +27,7 @@ pub fn reserve<T>(buffer: &mut Vec<T>, more: usize, expected: usize) -> Result<(
     if needed > buffer.capacity() {
         let least = needed + buffer.len() / 4;
         // With whole pages, the advice covers the allocator's whole mapping, which can then grow without a copy.
-        let mut grow = |len: usize| ask(|| buffer.try_reserve_exact(len.next_multiple_of(PAGE) - buffer.len()));
+        let mut grow = |len: usize| buffer.try_reserve_exact(len.next_multiple_of(PAGE) - buffer.len());
         grow(expected.clamp(least, usize::MAX / 2)).or_else(|_| grow(least)).map_err(|_| lacking::<T>(needed))?;
         advise_huge_pages(buffer);
     }
