@@ -135,6 +135,8 @@ pub struct ReadOptions {
     /// Names that the caller will look for. A first row that holds one is a header. Unless `used` or `only` names
     /// columns, they pick the sheet of a workbook that has several.
     pub expected: Vec<String>,
+    /// Keys of JSON Lines that every batch must have. The first batch goes on until they have all occurred.
+    pub awaited: Vec<String>,
     /// Whether the first column of a LIBSVM file has index 0, not 1.
     pub zero_based: bool,
     /// The columns that a model knows. A narrower LIBSVM file is widened, and entries beyond are dropped with a notice.

@@ -133,6 +133,7 @@ impl Predict {
         options.width = Some(inputs.len());
         if finds_by_name(&inputs, &header) {
             options.only = [&inputs[..], &self.keep].concat();
+            options.awaited.clone_from(&options.only);
         }
         options.expected = header;
         options

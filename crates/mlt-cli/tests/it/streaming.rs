@@ -103,3 +103,17 @@ fn parts_of_a_table_get_the_answers_of_the_whole() {
         }
     }
 }
+
+#[test]
+fn a_key_that_first_occurs_late_is_missing_in_the_rows_before() {
+    let folder = short_and_long();
+    folder.fit("t.csv --target y --model logistic");
+    let town = |row| if row > ROWS - 10 { "ely" } else { "" };
+    let object = |row| match town(row) {
+        "" => format!("{{\"pad\":\"{}\",\"x\":{}}}\n", "p".repeat(3000), noise(row, 0)),
+        town => format!("{{\"x\":{},\"Town\":\"{town}\"}}\n", noise(row, 0)),
+    };
+    let expected = folder.predict(&table("town,x", ROWS, |row| format!("{},{}", town(row), noise(row, 0))));
+    assert_eq!(folder.predict(&String::from_iter((0..ROWS).map(object))), expected);
+    folder.pipe(String::from_iter((0..ROWS - 10).map(object)), "predict m.mlt -").bad_data(&["town"]);
+}

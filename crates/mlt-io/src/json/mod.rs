@@ -71,6 +71,8 @@ struct Selection {
     times: Keys,
     verbatim: Keys,
     spelled: Keys,
+    /// The awaited names that the first lines lack.
+    awaited: Vec<String>,
 }
 
 impl Selection {
@@ -80,7 +82,7 @@ impl Selection {
             [&options.only, &options.times, &options.verbatim, &options.spelled].map(|names| Keys::new(names, columns));
         // A column's number beyond the first lines' could come to mean any key.
         let all = options.only.is_empty() || only.unseen.iter().any(|name| name.parse::<usize>().is_ok());
-        Self { all, only, times, verbatim, spelled }
+        Self { all, only, times, verbatim, spelled, awaited: Keys::new(&options.awaited, columns).unseen }
     }
 
     fn usage(&self, key: &str) -> Usage {

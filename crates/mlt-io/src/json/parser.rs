@@ -6,8 +6,8 @@ use mlt_core::limits::CLASSES;
 use mlt_core::table::{Cell, Column};
 use serde_json::error::Category;
 
-use super::Selection;
 use super::object::{lone_scalar, reason, standardise, unquoted, walk};
+use super::{Keys, Selection};
 use crate::delimited::dialect::{Dialect, composed, line_ends};
 use crate::error::shown;
 use crate::text::Syntax;
@@ -57,6 +57,10 @@ impl Syntax for Plan {
 
     fn admits(&self, key: &str) -> bool {
         self.selection.only.has(key)
+    }
+
+    fn awaits(&self, columns: &[Column]) -> bool {
+        !Keys::new(&self.selection.awaited, columns).unseen.is_empty()
     }
 
     fn parse(&self, chunk: &Chunk, (): &mut (), batch: &mut Batch) -> Result<(), Problem> {

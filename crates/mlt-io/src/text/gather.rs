@@ -42,6 +42,10 @@ impl Gatherer {
         Self { draft: Draft { columns, ..Draft::default() }, ..Self::default() }
     }
 
+    pub fn columns(&self) -> &[Column] {
+        &self.draft.columns
+    }
+
     /// Gives a batch whose rows name their columns the layout of the table, which gains each new key that it `admits`.
     pub fn lay_out(&mut self, batch: &mut Batch, admits: impl Fn(&str) -> bool) -> Result<(), Problem> {
         let Some(keyed) = &batch.keyed else { return Ok(()) };

@@ -4,7 +4,7 @@
 //! runs the two on all threads and hands on batches in order. [`gather`] joins them into a table, and [`settle`] reads
 //! what only a whole column can decide, once [`total`] has judged the last row. The file itself is never held whole.
 //!
-//! Invariant: a table holds a fixed number of chunks, so where tables end depends on the content alone.
+//! Invariant: chunks are taken a fixed number at a time, so where tables end depends on the content alone.
 
 pub mod batch;
 pub mod chunks;
@@ -48,6 +48,11 @@ pub trait Syntax: Sync {
     fn admits(&self, _key: &str) -> bool {
         false
     }
+
+    /// Tells whether the first table, which has these columns so far, must go on.
+    fn awaits(&self, _columns: &[Column]) -> bool {
+        false
+    }
 }
 
 /// What is known before the first row.
@@ -82,6 +87,9 @@ pub fn read(
         let parse = |chunk: &Chunk, scratch: &mut _, batch: &mut Batch| syntax.parse(chunk, scratch, batch);
         let parser = (syntax.dialect(), parse);
         parse_table(&mut chunks, parser, &mut lines_before, store, cx, &mut delivery, ready.take())?;
+        if is_first && !chunks.is_spent() && syntax.awaits(gatherer.columns()) {
+            continue;
+        }
 
         let Some(mut draft) = gatherer.take() else { continue };
         if chunks.is_spent() {

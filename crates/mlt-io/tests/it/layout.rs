@@ -7,7 +7,8 @@ use crate::{check, gzip, read, with};
 #[test]
 #[cfg(not(any(feature = "parquet", feature = "xlsx")))]
 fn a_format_that_is_not_built_names_its_feature() {
-    let lacking = |name| format!("this file looks like {name}, but mlt-io was built without its cargo feature `{name}`");
+    let lacking =
+        |name| format!("this file looks like {name}, but mlt-io was built without its cargo feature `{name}`");
     check(&with(|_| {}), &[(b"PAR1\x15", &*lacking("parquet")), (b"PK\x03\x04\x14", &lacking("xlsx"))]);
 }
 
@@ -112,8 +113,14 @@ fn an_error_names_its_own_cause_and_line() {
             (b"a,b\n", "there is a header but no rows…"),
             (b"", "the file is empty"),
             (b" \n\n", "the file is empty"),
-            (b"ARROW1\0\0", "this is not a table, JSON Lines, LIBSVM, NPY, IDX, Parquet or xlsx file; it looks like Ar…"),
-            (b"a\0,\0b\0\n\0", "this is not a table, JSON Lines, LIBSVM, NPY, IDX, Parquet or xlsx file; it looks like bin…"),
+            (
+                b"ARROW1\0\0",
+                "this is not a table, JSON Lines, LIBSVM, NPY, IDX, Parquet or xlsx file; it looks like Ar…",
+            ),
+            (
+                b"a\0,\0b\0\n\0",
+                "this is not a table, JSON Lines, LIBSVM, NPY, IDX, Parquet or xlsx file; it looks like bin…",
+            ),
             (&gzip(b"a,b\n1,2\n")[..20], "cannot be read: the gzip data is cut short or damaged…"),
             (&[b','; 1_000_000].iter().chain(b"1").copied().collect::<Vec<_>>(), "1000001 columns are more than…"),
         ],
