@@ -10,6 +10,8 @@
 //! assert!(Written::parse("1.2.3").is_none());
 //! ```
 
+mod months;
+mod names;
 mod written;
 
 use std::fmt;
@@ -21,6 +23,11 @@ pub const DAY: f64 = 86_400.0;
 /// The days in 400 years, and those from 1 March of the year 0 to 1970.
 const ERA: i64 = 146_097;
 const BEFORE_1970: i64 = 719_468;
+
+/// Returns the year that two digits stand for.
+fn whole_year(digits: u32) -> u32 {
+    digits + if digits < 69 { 2000 } else { 1900 }
+}
 
 /// A reading of a wall clock.
 #[derive(Debug, Clone, Copy, PartialEq)]

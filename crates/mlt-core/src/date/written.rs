@@ -1,50 +1,27 @@
 //! The spellings of a date, read in one pass from the left.
 
-use super::Moment;
+use std::collections::BTreeSet;
 
-const MONTHS: [&str; 12] = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
-/// The names of zones that RFC 2822 allows, with their hours ahead of UTC.
-const ZONES: [(&str, i32); 12] = [
-    ("z", 0),
-    ("ut", 0),
-    ("utc", 0),
-    ("gmt", 0),
-    ("edt", -4),
-    ("est", -5),
-    ("cdt", -5),
-    ("cst", -6),
-    ("mdt", -6),
-    ("mst", -7),
-    ("pdt", -7),
-    ("pst", -8),
-];
+use super::months::{are_months, short_month};
+use super::names::{MONTHS, WEEKDAYS, ZONES};
+use super::{Moment, whole_year};
 
 /// A text that is a date with the day first, with the month first, or either way.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Written {
     day_first: Option<Moment>,
     month_first: Option<Moment>,
+    /// The further reading of `20-01-22`.
+    year_first: Option<Moment>,
+    /// Whether it may be a day without its year, as `Aug-20` may.
+    may_lack_year: bool,
     is_sure: bool,
 }
 
 /// Why a [`Written`] date has no value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Doubt {
-    /// It may start with the day or the month, and nothing says which.
+    /// It has several readings, and nothing says which is meant. [`Written::ambiguity`] names them.
     Ambiguous,
     /// The day should come first, and does not.
     NotDayFirst,
@@ -54,9 +31,13 @@ pub enum Doubt {
 
 impl Written {
     /// Reads ISO 8601, RFC 2822, `2024/1/31`, `31/01/2024`, `1/31/24`, `31.01.2024`, `31-Jan-24`, `January 31st, 2024`
-    /// or `20240131`, each with or without a time of day and an offset; or a month, such as `2024-01` or `Jan 2024`.
-    /// A year of two digits lies from 1969 to 2068.
+    /// or `20240131`, each with or without a time of day and an offset; or a month, such as `2024-01`, `Jan 2024` or
+    /// `Jan-24`. A year of two digits lies from 1969 to 2068.
     pub fn parse(text: &str) -> Option<Self> {
+        if let Some((month, number)) = short_month(text) {
+            let may_lack_year = Moment::of_date(2000, month, number).is_some();
+            return Some(Self { may_lack_year, ..Self::of(Moment::of_date(whole_year(number), month, 1), true) });
+        }
         let mut rest = Rest(text.as_bytes().trim_ascii());
         if rest.name(&WEEKDAYS).is_some() {
             rest.skip(b"., ");
@@ -65,9 +46,9 @@ impl Written {
         if !rest.0.is_empty() {
             let (time, offset) = rest.time()?;
             let later = |day: Moment| Moment { clock: day.clock + time, offset };
-            (written.day_first, written.month_first) = (written.day_first.map(later), written.month_first.map(later));
+            [written.day_first, written.month_first, written.year_first] = written.readings().map(|day| day.map(later));
         }
-        (rest.0.is_empty() && written.day_first.or(written.month_first).is_some()).then_some(written)
+        (rest.0.is_empty() && written.readings() != [None; 3]).then_some(written)
     }
 
     /// Returns the value, given whether `01/02/2020` is in February, if that is known.
@@ -75,24 +56,45 @@ impl Written {
     /// # Errors
     /// If the order matters and is not known, or is not this date's.
     pub fn read(self, day_first: Option<bool>) -> Result<Moment, Doubt> {
-        match (day_first, self.day_first, self.month_first) {
-            (Some(true), own, _) => own.ok_or(Doubt::NotDayFirst),
-            (Some(false), _, own) => own.ok_or(Doubt::NotMonthFirst),
-            (None, Some(one), Some(other)) if one != other => Err(Doubt::Ambiguous),
-            (None, one, other) => one.or(other).ok_or(Doubt::Ambiguous),
+        let mut readings = self.readings().into_iter().flatten();
+        match day_first {
+            Some(true) => self.day_first.ok_or(Doubt::NotDayFirst),
+            Some(false) => self.month_first.ok_or(Doubt::NotMonthFirst),
+            None => {
+                let only = readings.next().filter(|&first| !self.may_lack_year && readings.all(|other| other == first));
+                only.ok_or(Doubt::Ambiguous)
+            }
         }
     }
 
     /// Returns the value, with the day first where that is possible and the order is not known. It serves to compare
     /// dates of one column, not to use them.
     pub fn likely(self, day_first: Option<bool>) -> Moment {
-        let either = self.read(day_first).ok().or(self.day_first).or(self.month_first);
+        let either = self.read(day_first).ok().or(self.day_first).or(self.month_first).or(self.year_first);
         either.expect("a date has a reading")
     }
 
-    /// Tells whether `text` is two different dates, with the day and with the month first.
+    /// Tells whether `text` has several readings, unless the order of day and month is known.
     pub fn is_ambiguous(text: &str) -> bool {
         may_have_order(text) && Self::parse(text).is_some_and(|written| written.read(None).is_err())
+    }
+
+    /// Says what an [ambiguous](Self::is_ambiguous) `text` may be, and how the command settles that.
+    pub fn ambiguity(text: &str) -> &'static str {
+        match Self::parse(text) {
+            Some(Self { may_lack_year: true, .. }) => {
+                "may be a month or a day without its year; write the year in full, or pass --month-first if it is a month"
+            }
+            Some(Self { year_first: Some(_), .. }) => {
+                "may start or end with the year; write the year in full, or if it comes last pass --day-first or --month-first"
+            }
+            _ => "may start with the day or the month; pass --day-first or --month-first",
+        }
+    }
+
+    /// Tells whether it may be a day without its year, as `Aug-20` may. [`shown_order`] tells that from its column.
+    pub fn may_lack_year(self) -> bool {
+        self.may_lack_year
     }
 
     /// Tells whether it can hardly be anything else. `10.11.12` may be a version, and `2011-12` a season.
@@ -101,22 +103,32 @@ impl Written {
     }
 
     fn of(moment: Option<Moment>, is_sure: bool) -> Self {
-        Self { day_first: moment, month_first: moment, is_sure }
+        Self { day_first: moment, month_first: moment, year_first: None, may_lack_year: false, is_sure }
+    }
+
+    fn readings(self) -> [Option<Moment>; 3] {
+        [self.day_first, self.month_first, self.year_first]
     }
 }
 
-/// Tells whether the day comes first, by the first of the `texts` that is a date in one order alone.
+/// Tells whether the day comes first, by the first of the `texts` that is a date in one order alone. Texts such as
+/// `Aug-20` have the month first if together they are months and not days.
 pub fn shown_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<bool> {
-    texts.filter(|text| may_have_order(text)).filter_map(Written::parse).find_map(|written| match written {
-        Written { day_first: Some(_), month_first: Some(_), .. } => None,
-        Written { day_first, .. } => Some(day_first.is_some()),
-    })
+    let mut months = BTreeSet::new();
+    let texts = texts.filter(|text| may_have_order(text)).inspect(|text| months.extend(short_month(text)));
+    let shown = texts.filter_map(Written::parse).find_map(|written| match written.readings() {
+        [Some(_), None, None] => Some(true),
+        [None, Some(_), None] => Some(false),
+        _ => None,
+    });
+    shown.or_else(|| are_months(&months).then_some(false))
 }
 
 /// Rules out most texts that are no dates, and those that start with the year, at a glance.
 fn may_have_order(text: &str) -> bool {
     match text.as_bytes() {
         [b'0'..=b'9', second, third, ..] => !(second.is_ascii_digit() && third.is_ascii_digit()),
+        [_, _, _, b'-', _, _] => true,
         bytes => bytes.len() >= "Mon 1/1/24".len(),
     }
 }
@@ -139,15 +151,20 @@ impl<'a> Rest<'a> {
 
     fn after_year(&mut self, year: u32) -> Option<Written> {
         let mark = self.byte(b"-/. ")?;
+        let is_spaced = self.space_after(mark);
         let (month, length) = self.name(&MONTHS).map(|month| (month, 3)).or_else(|| self.small())?;
         if self.0.is_empty() {
             let is_month = length == 3 || length == 2 && matches!(mark, b'-' | b'/');
             return (is_month && is_usual(year)).then(|| Written::of(Moment::of_date(year, month, 1), length == 3));
         }
         self.byte(&[mark]).filter(|_| mark != b' ' || length == 3)?;
+        self.space_after(mark);
         let (day, day_length) = self.small()?;
+        if is_spaced {
+            self.byte(b".");
+        }
         // `2024.1.3` is a version.
-        let is_date = mark != b'.' || length.min(day_length) >= 2;
+        let is_date = mark != b'.' || is_spaced || length.min(day_length) >= 2;
         is_date.then(|| Written::of(Moment::of_date(year, month, day), is_usual(year)))
     }
 
@@ -178,6 +195,7 @@ impl<'a> Rest<'a> {
             return Some(Written::of(Moment::of_date(self.year()?.0, month, first), true));
         }
         let mark = self.byte(b"/.-")?;
+        self.space_after(mark);
         let (second, second_length) = match self.number()? {
             (year, 4) if self.0.is_empty() && length == 2 && mark != b'.' && is_usual(year as u32) => {
                 return Some(Written::of(Moment::of_date(year as u32, first, 1), false));
@@ -186,21 +204,29 @@ impl<'a> Rest<'a> {
             _ => return None,
         };
         self.byte(&[mark])?;
+        self.space_after(mark);
         let (year, is_whole) = self.year()?;
-        // `1.2.10` is a version, and `20-01-31` may start with the year.
-        let is_date = is_whole || mark == b'/' || mark == b'.' && length + second_length == 4;
+        // `1.2.10` is a version.
+        let is_date = is_whole || mark == b'/' || length + second_length == 4;
         is_date.then(|| Written {
             day_first: Moment::of_date(year, second, first),
             month_first: Moment::of_date(year, first, second),
+            year_first: Moment::of_date(whole_year(first), second, year % 100).filter(|_| !is_whole && mark == b'-'),
+            may_lack_year: false,
             is_sure: is_whole && is_usual(year) || mark == b'/',
         })
+    }
+
+    /// Takes the space that may follow a point, as in `22. 1. 2020`.
+    fn space_after(&mut self, mark: u8) -> bool {
+        mark == b'.' && self.byte(b" ").is_some()
     }
 
     /// Returns a year, and whether it has all its digits.
     fn year(&mut self) -> Option<(u32, bool)> {
         match self.number()? {
             (year @ 1000.., 4) => Some((year as u32, true)),
-            (year, 2) => Some((year as u32 + if year < 69 { 2000 } else { 1900 }, false)),
+            (year, 2) => Some((whole_year(year as u32), false)),
             _ => None,
         }
     }

@@ -2,9 +2,10 @@
 //!
 //! The thresholds are judgements. A cycle is used once the rows go round it and are several to each of its levels.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use mlt_core::date::{DAY, Doubt, Moment, Written};
+use mlt_core::date::{DAY, Doubt, Moment, Written, shown_order};
 use mlt_core::parallel::Blocks;
 use mlt_core::table::{Cell, Table};
 
@@ -25,8 +26,6 @@ const FEW_DAYS: usize = 12;
 /// The cost of reading a date, in multiply-adds. Empirical.
 pub const WORK_PER_DATE: usize = 200;
 
-const AMBIGUOUS: &str = "may start with the day or the month; pass --day-first or --month-first";
-
 /// Reads a date, or nothing if it is missing. `day_first` says how to read `01/02/2020`.
 pub fn read(value: Value<'_>, day_first: Option<bool>) -> Result<Option<Moment>, &'static str> {
     let moment = match value {
@@ -35,7 +34,7 @@ pub fn read(value: Value<'_>, day_first: Option<bool>) -> Result<Option<Moment>,
         Value::Number(digits) => Moment::of_digits(digits),
         Value::Text(text) => match Written::parse(text).map(|written| written.read(day_first)) {
             Some(Ok(moment)) => Some(moment),
-            Some(Err(Doubt::Ambiguous)) => return Err(AMBIGUOUS),
+            Some(Err(Doubt::Ambiguous)) => return Err(Written::ambiguity(text)),
             Some(Err(Doubt::NotDayFirst)) => return Err("is not a date with the day first, as this column's are"),
             Some(Err(Doubt::NotMonthFirst)) => return Err("is not a date with the month first, as this column's are"),
             None if is_absent(text) => return Ok(None),
@@ -54,11 +53,12 @@ pub fn order(table: &Table<'_>, column: usize) -> Option<bool> {
 pub fn settled_order(table: &Table<'_>, column: usize) -> Result<Option<bool>> {
     let (order, mut texts) = (order(table, column), table.column(column).into_iter().flat_map(|own| own.texts.iter()));
     let first = order.is_none().then(|| texts.position(Written::is_ambiguous)).flatten();
-    let cell = first.map(|index| Cell::Text(index as u32));
-    match cell.and_then(|cell| Some((cell, (0..table.n_rows()).find(|&row| table.cell(row, column) == cell)?))) {
-        Some((cell, row)) => Err(Fault { column, cell, problem: AMBIGUOUS }.in_row(table, row)),
-        None => Ok(order),
-    }
+    let fault = |index: usize| {
+        let (cell, problem) = (Cell::Text(index as u32), Written::ambiguity(table.text(column, index as u32)));
+        let row = (0..table.n_rows()).find(|&row| table.cell(row, column) == cell)?;
+        Some(Fault { column, cell, problem }.in_row(table, row))
+    };
+    first.and_then(fault).map_or(Ok(order), Err)
 }
 
 /// Spells a number of days since 1970, to the second.
@@ -79,16 +79,25 @@ pub fn are_dates(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profil
             && values.clone().all(|value| read(value, None).is_ok());
     }
     let (mut sure, mut doubtful, mut others, mut first, mut varies) = (0, 0, 0, None, false);
+    let (texts, are_months) = (values.clone().filter_map(text), OnceCell::new());
+    // Days without a year are a category.
+    let is_dated = |written: &Written| {
+        !written.may_lack_year() || *are_months.get_or_init(|| shown_order(texts.clone()) == Some(false))
+    };
     for value in values.filter(|value| *value != Value::Missing).step_by(profile.present().div_ceil(SAMPLE).max(1)) {
         let is_sure = match value {
             Value::Text(text) if is_absent(text) => continue,
-            Value::Text(text) => Written::parse(text).map(Written::is_sure),
+            Value::Text(text) => Written::parse(text).filter(is_dated).map(Written::is_sure),
             value => read(value, None).ok().map(|_| false),
         };
         *is_sure.map_or(&mut others, |is_sure| if is_sure { &mut sure } else { &mut doubtful }) += 1;
         varies |= is_sure.is_some() && *first.get_or_insert(value) != value;
     }
     varies && (sure > others || sure + doubtful > RARE * others)
+}
+
+fn text(value: Value<'_>) -> Option<&str> {
+    if let Value::Text(text) = value { Some(text) } else { None }
 }
 
 /// Where in the calendar some rows lie.
