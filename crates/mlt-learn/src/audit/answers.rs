@@ -1,8 +1,8 @@
 //! A truth or a prediction as one `f64`, equal in its bits exactly when the answers agree, in whichever file they stand.
 //!
-//! A number is itself, however it is spelt, and `true` and `false` are 1 and 0. Any other text is a NaN that carries 50
-//! bits of its hash, after folding its case as classes are folded. A missing answer is the plain NaN. Other
-//! spellings of true and false are [respelled](Seen::respell) once the truth is known to hold nothing else.
+//! A number is itself, and `true` and `false` are 1 and 0. Any other text is a NaN that carries 50 bits of its hash,
+//! after folding its case as classes are folded. Among classes, so is a code such as `1.10` or `01`. A missing answer is
+//! the plain NaN. Other spellings of true and false are [respelled](Seen::respell) once the truth is known to hold nothing else.
 
 use std::collections::BTreeMap;
 
@@ -27,9 +27,15 @@ pub fn is_text(answer: f64) -> bool {
     answer.is_nan() && !is_missing(answer)
 }
 
-fn of_text(text: &str) -> f64 {
+/// Tells whether `text` is the plain spelling of its `value`, as `1.1`, `+1` and `1.0` are.
+fn is_plain(text: &str, value: f64) -> bool {
+    key(text).eq(number_name(value).chars()) || key(text).eq("-0".chars())
+}
+
+fn of_text(text: &str, are_classes: bool) -> f64 {
+    let number = exact_number(text).filter(|&value| !are_classes || is_plain(text, value));
     let truth_value = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
-    exact_number(text).or(truth_value.map(|value| value as f64)).unwrap_or_else(|| {
+    number.or(truth_value.map(|value| value as f64)).unwrap_or_else(|| {
         let hash = key(text).fold(Seed::default(), |hash, letter| hash.nth(letter.into()));
         f64::from_bits(TEXT | hash.bits() >> 14)
     })
@@ -52,8 +58,9 @@ pub struct Answers<'a> {
 }
 
 impl<'a> Answers<'a> {
-    pub fn new(table: &'a Table<'a>, column: usize) -> Self {
-        let texts = table.column(column).map_or_else(Vec::new, |own| own.texts.iter().map(of_text).collect());
+    pub fn new(table: &'a Table<'a>, column: usize, are_classes: bool) -> Self {
+        let answer = |text| of_text(text, are_classes);
+        let texts = table.column(column).map_or_else(Vec::new, |own| own.texts.iter().map(answer).collect());
         Self { table, column, texts, is_flag: is_flag(table, column) }
     }
 
@@ -103,11 +110,11 @@ impl Seen {
         self.fractions += usize::from(answer.is_finite() && answer.fract() != 0.0);
     }
 
-    /// Returns the answers for false and true, if there are just those two, in whatever spellings.
+    /// Returns the answers for false and true, if there are no others, in whatever spellings.
     pub fn truths(&self) -> Option<[f64; 2]> {
         let find = |wanted| self.spellings.iter().find(|own| truth(own.1) == Some(wanted)).map(|own| *own.0);
-        are_truths(self.spellings.values().map(String::as_str)).then_some(())?;
-        Some([find(false)?, find(true)?].map(f64::from_bits))
+        let answers = [false, true].map(|value| find(value).map_or(value.into(), f64::from_bits));
+        (!self.spellings.is_empty() && are_truths(self.spellings.values().map(String::as_str))).then_some(answers)
     }
 
     /// Replaces each spelling of false and true among the column's `answers` by the given one.

@@ -15,7 +15,7 @@ use super::answers::{Answers, MISSING, Seen, is_missing, is_text};
 use super::interner::Interner;
 use crate::prepare::repeats::bits_of_text;
 use crate::prepare::{Fault, number_name};
-use crate::{Error, Result};
+use crate::{Error, Result, Task};
 
 pub(super) const NO_GROUP: u32 = u32::MAX;
 
@@ -99,16 +99,17 @@ impl<'a> Ledger<'a> {
                 first_id: String::new(),
             });
         }
-        let rows = self.join(batch)?;
+        let (rows, are_classes) =
+            (self.join(batch)?, audit.truth.is_some() && audit.task == Some(Task::Classification));
         if let Some(column) = self.find(batch, audit.truth.as_deref())? {
-            self.add_truth(&Answers::new(batch, column), &rows)?;
+            self.add_truth(&Answers::new(batch, column, are_classes), &rows)?;
         }
         if let Some(column) = self.find(batch, audit.group.as_deref())? {
             self.add_groups(batch, column, &rows)?;
         }
         for (wanted, name) in audit.judged().iter().enumerate() {
             if let Some(column) = self.find(batch, Some(name))? {
-                self.add_series(wanted, &Answers::new(batch, column), &rows)?;
+                self.add_series(wanted, &Answers::new(batch, column, are_classes), &rows)?;
             }
         }
         self.series.iter_mut().for_each(|series| series.values.resize(self.rows, MISSING));
@@ -192,6 +193,15 @@ impl<'a> Ledger<'a> {
                 self.unfit_for_classes =
                     Some(fault(answers, row, "has more digits than a number keeps; pass --task classification"));
             }
+            if answer.is_finite()
+                && answer.fract() != 0.0
+                && self.audit.task.is_none()
+                && self.unfit_for_classes.is_none()
+            {
+                let problem =
+                    "stands among texts, and may be a code such as 1.10 that is not 1.1; pass --task classification";
+                self.unfit_for_classes = Some(fault(answers, row, problem));
+            }
             self.truths.note(answer, || answers.spelling(row));
             self.truth[joined] = answer;
         }
@@ -256,6 +266,15 @@ fn hash_of_id(id: &str) -> u64 {
     // A whole number that has passed through a float column gains `.0`.
     let (mut hasher, whole) =
         (DefaultHasher::new(), id.strip_suffix(".0").filter(|digits| digits.parse::<i64>().is_ok()));
-    hasher.write(whole.unwrap_or(id).as_bytes());
+    match whole.unwrap_or(id) {
+        id if has_thousands(id) => hasher.write(id.replace(',', "").as_bytes()),
+        id => hasher.write(id.as_bytes()),
+    }
     hasher.finish()
+}
+
+/// Tells whether an id is a whole number as a spreadsheet groups it, such as `12,345`.
+fn has_thousands(id: &str) -> bool {
+    let fits = |(byte, place): (u8, usize)| if place % 4 == 3 { byte == b',' } else { byte.is_ascii_digit() };
+    id.len() > 4 && !id.starts_with(['0', ',']) && id.bytes().rev().zip(0..).all(fits)
 }
