@@ -33,8 +33,11 @@ fn every_spelling_of_a_date_gives_the_same_model_and_predictions() {
     assert_eq!(column(&folder.fit(FIT), "day")["role"], "date");
     let (model, predicted) = (folder.read("m.mlt"), folder.predict(&days(ISO)));
     assert_close(&predicted.numbers("prediction"), &Csv::parse(&days(ISO)).numbers("y"), 0.01);
-    let spellings: [Spelling; 5] = [
+    let spellings: [Spelling; 8] = [
         DAY_FIRST,
+        |year, month, day| format!("{day}. {month}. {year}"),
+        |year, month, day| format!("{year}. {month:02}. {day:02}."),
+        |year, month, day| format!("{year}-{month:02}-{day:02} 00:00:00 WET"),
         |year, month, day| format!("{month}/{day}/{} 12:00 AM", year % 100),
         |year, month, day| format!("{year}{month:02}{day:02}"),
         |year, month, day| format!("{year}-{month:02}-{day:02}T00:00:00.000Z"),
@@ -173,4 +176,68 @@ fn a_column_of_truths_counts_as_ones_and_zeros_but_a_stray_one_does_not() {
         assert_eq!(folder.pipe(rows(["No", "Yes"]), line).ok(), folder.pipe(rows(["0", "1"]), line).ok());
         assert_says(&folder.pipe(rows(["0.5", "no"]), line).err, &["line 2", "`no` is not a number"]);
     }
+}
+
+#[test]
+fn a_month_and_two_digits_are_a_date_unless_the_column_shows_days() {
+    let name = |month: usize| &"JanFebMarAprMayJunJulAugSepOctNovDec"[3 * (month % 12)..][..3];
+    let model = |spell: &dyn Fn(usize) -> String| {
+        let folder = Folder::with(table("day,y", 60, |row| format!("{},{row}.5", spell(row))));
+        folder.fit(FIT);
+        folder.read("m.mlt")
+    };
+    let in_full = model(&|row| format!("{} {}", name(row), 2018 + row / 12));
+    assert!(model(&|row| format!("{}-{}", name(row), 18 + row / 12)) == in_full);
+
+    let folder = Folder::with(table("day,x,y", 200, |row| format!("Aug-{},{}", 10 + row % 20, noisy_line(row))));
+    assert_eq!(column(&folder.fit(FIT), "day")["role"], "category");
+    folder.run(&format!("fit {FIT} --time day")).bad_data(&["`Aug-10` may be a month or a day without its year"]);
+}
+
+#[test]
+fn three_pairs_of_digits_need_the_place_of_their_year() {
+    let folder = Folder::with(days(|year, month, day| format!("{day:02}-{month:02}-{}", year % 100)));
+    folder.run(&format!("fit {FIT}")).bad_data(&["`01-01-24` may start or end with the year"]);
+    folder.fit(&format!("{FIT} --day-first"));
+    let model = folder.read("m.mlt");
+    folder.write("t.csv", days(ISO)).fit(FIT);
+    assert!(folder.read("m.mlt") == model);
+}
+
+#[test]
+fn a_feature_of_truths_is_one_number_in_any_spelling() {
+    let fit = |words: [&str; 5], options: &str| {
+        let folder = Folder::with(table("flag,x,y", 100, |row| format!("{},{}", words[row % 5], noisy_line(row))));
+        let role = column(&folder.fit(&format!("{FIT} {options}")), "flag")["role"].clone();
+        (role, folder.read("m.mlt"))
+    };
+    let digits = fit(["1", "0", "", "1", "0"], "");
+    for words in [["true", "false", "", "true", "false"], ["Y", "N", "", "yes", "no"], ["1", "no", "", "TRUE", "0"]] {
+        assert!(fit(words, "") == digits, "{words:?}");
+    }
+    assert_eq!(fit(["yes", "no", "", "yes", "no"], "--category flag").0, "category");
+    assert_eq!(fit(["yes", "no", "maybe", "yes", "no"], "").0, "category");
+}
+
+#[test]
+fn certify_keeps_codes_apart_and_matches_numbers_and_truths() {
+    let error = |rows: &str, options: &str| {
+        let folder = Folder::with(format!("t,p\n{}", rows.repeat(10)));
+        number(
+            &folder.run(&format!("certify t.csv --truth t --pred p --json {options}")).json()["results"][0]["estimate"],
+        )
+    };
+    assert_eq!(error("1.1,1.10\n1.10,1.1\n01,1\n1.2,1.2\n", "--task classification"), 0.75);
+    assert_eq!(error("1,1.0\n1.0,+1\n0,-0.0\n1,true\n", "--task classification"), 0.0);
+    assert_eq!([error("yes,TRUE\n", ""), error("no,FALSE\nno,TRUE\n", "")], [0.0, 0.5]);
+    let folder = Folder::with("t,p\n".to_owned() + &"a,a\nb,b\n1.10,1.1\n".repeat(10));
+    folder.run("certify t.csv --truth t --pred p").bad_data(&["line 4", "--task classification"]);
+}
+
+#[test]
+fn ids_join_with_or_without_separators_of_thousands() {
+    let folder = Folder::with("id,t\n\"1,000\",a\n\"1,2\",b\n12,a\n");
+    folder.write("p.csv", "id;p\n12;a\n1000;a\n1,2;b\n");
+    let found = folder.run("certify t.csv p.csv --id id --truth t --pred p --json").json();
+    assert_eq!([number(&found["rows"]), number(&found["results"][0]["estimate"])], [3.0, 0.0]);
 }

@@ -15,7 +15,7 @@ use super::dates::Calendar;
 use super::levels::{Levels, is_absent, number};
 use super::parts::Part;
 use super::profile::Profile;
-use super::roles::{LeftOut, Role, distinct_cells};
+use super::roles::{LeftOut, Role, distinct_cells, is_flag};
 use super::rows::Rows;
 use super::schema::Schema;
 use super::words::{Entries, Vocabulary, text_of};
@@ -35,7 +35,7 @@ pub struct Number {
     pub position: usize,
     pub part: Option<Part>,
     pub log: bool,
-    /// Whether training saw 0 and 1 alone, so that `true` and `no` are numbers here.
+    /// Whether training saw true and false alone, however spelt, so that `true` and `no` are numbers here.
     pub is_flag: bool,
     /// What a missing value becomes, after any logarithm; NaN for a model that takes gaps.
     pub fill: f64,
@@ -113,7 +113,7 @@ impl Encoder {
             let has_gaps = profile.present() < rows.len();
             match role {
                 Role::Number => {
-                    let is_flag = profile.whole && (profile.least, profile.most) == (0.0, 1.0);
+                    let is_flag = is_flag(table, rows, position, profile);
                     let log = columns.logs.contains(&position);
                     encoder.numbers.push(Number { log, is_flag, ..Number::plain(position) });
                 }

@@ -5,6 +5,7 @@
 
 use std::fmt;
 
+use mlt_core::spelling::{are_truths, truth};
 use mlt_core::table::{Cell, Table};
 
 use super::profile::Profile;
@@ -152,11 +153,33 @@ pub fn judge(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -
 pub fn judge_whole(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> Role {
     match profile {
         _ if profile.present() == 0 => Role::LeftOut(LeftOut::Empty),
+        _ if profile.texts > 0 && is_flag(table, rows, column, profile) => Role::Number,
         _ if !profile.is_numeric() => judge_text(table, rows, column, profile),
         Profile { texts: 0, least, most, .. } if least == most && least.is_finite() => Role::LeftOut(LeftOut::Constant),
         Profile { whole: true, .. } => judge_whole_numbers(table, rows, column, profile),
         _ => Role::Number,
     }
+}
+
+/// Tells whether a column holds true and false, in whatever spellings, and nothing else.
+pub fn is_flag(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> bool {
+    if profile.texts == 0 {
+        return profile.whole && (profile.least, profile.most) == (0.0, 1.0);
+    }
+    let spelling = |bits| match Cell::unpack(f64::from_bits(bits)) {
+        Cell::Text(index) => Some(table.text(column, index)),
+        Cell::Number(0.0) => Some("0"),
+        Cell::Number(1.0) => Some("1"),
+        _ => None,
+    };
+    // Most columns are ruled out by their first cell.
+    let is_truth = |cell: Cell| spelling(cell.pack().to_bits()).and_then(truth).is_some();
+    let first = rows.iter().map(|row| table.cell(row, column)).find(|cell| matches!(cell, Cell::Text(_)));
+    let cells = first.filter(|&cell| is_truth(cell)).map(|_| distinct_cells(table, rows, column));
+    cells.and_then(|cells| cells.into_iter().map(spelling).collect::<Option<Vec<_>>>()).is_some_and(|texts| {
+        let occurs = |value| texts.iter().any(|text| truth(text) == Some(value));
+        occurs(false) && occurs(true) && are_truths(texts.iter().copied())
+    })
 }
 
 fn judge_whole_numbers(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> Role {
