@@ -3,6 +3,8 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use mlt_core::date::Written;
+
 use crate::{Format, limits};
 
 /// A problem, and the file that has it.
@@ -73,8 +75,12 @@ pub enum Problem {
     AmbiguousNumber { line: usize, column: String, value: String },
 
     #[error(
-        "line {line}, column {column}: `{value}` may start with the day or the month; pass --day-first or --month-first"
+        "line {line}, column {column}: other numbers of the column have `{mark}` as their decimal mark, but `{value}` \
+         has the other sign; if that separates thousands, pass --decimal {mark}"
     )]
+    TwoMarks { line: usize, column: String, value: String, mark: char },
+
+    #[error("line {line}, column {column}: `{value}` {}", Written::ambiguity(value))]
     AmbiguousDate { line: usize, column: String, value: String },
 
     #[error("line {line}, column {column}: `{value}` is not {expected}")]
@@ -128,6 +134,13 @@ pub enum Problem {
 
     #[error("the Parquet data is cut short or damaged: {reason}")]
     Parquet { reason: String },
+
+    /// A problem in a file without lines. Its `line` is a row.
+    #[error("{}", .0.to_string().replacen("line", "row", 1))]
+    InRow(Box<Problem>),
+
+    #[error("this is a folder; name one file, and join the parts of a Parquet data set into one first")]
+    Folder,
 
     #[error("column {column} holds {holds}, which cannot be read; leave it out with --drop")]
     ColumnType { column: String, holds: &'static str },

@@ -127,6 +127,9 @@ pub fn read_parts<E: From<Error>>(
 }
 
 fn deliver(path: &Path, options: &ReadOptions, cx: &Context<'_>, parts: Delivery<'_, Part>) -> Result<Source, Problem> {
+    if path != Path::new("-") && path.is_dir() {
+        return Err(Problem::Folder);
+    }
     let opened = Opened::open(path).map_err(Problem::Read)?;
     let (gzipped, format) = (opened.gzipped, options.format.map_or_else(|| recognise(&opened.magic), Ok)?);
     let tables = Delivery { whole: parts.whole, visit: &mut |table| (parts.visit)(Part::of(table)) };

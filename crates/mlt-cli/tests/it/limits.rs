@@ -67,6 +67,10 @@ fn a_file_past_a_limit_is_refused() {
     let scattered: String = (0..5_000).map(|row| format!("{{\"k{row}\":1}}\n")).collect();
     let tall = b"{'descr': '|u1', 'fortran_order': False, 'shape': (4294967296,)}";
     let padded_rows = format!("1 1:1 #{}\n", " ".repeat(1 << 16));
+    // The directory's first entry is made to state a size of almost 2 GiB.
+    let mut swollen = include_bytes!("../../../mlt-io/tests/files/percent.xlsx").to_vec();
+    let entry = swollen.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+    swollen[entry + 27] = 0x7F;
     for (file, said) in [
         (gzip("a,y\n1,", "x", 65), "line 2 is longer than the limit of 64 MiB"),
         (gzip("", &padded_rows, 1_000), "limit of 256 MiB plus 200 times its size"),
@@ -78,6 +82,9 @@ fn a_file_past_a_limit_is_refused() {
         (b"\x93NUMPY\x02\0\x01\0\x01\0".into(), "too long"),
         (include_bytes!("../../../mlt-io/tests/files/bomb.parquet").into(), "200000000 cells for a file of this size"),
         (include_bytes!("../../../mlt-io/tests/files/swollen.parquet").into(), "expands past the limit of 256 MiB"),
+        (include_bytes!("../../../mlt-io/tests/files/deep.parquet").into(), "structs over 32 deep"),
+        (include_bytes!("../../../mlt-io/tests/files/hollow.xlsx").into(), "cells for a file of this size"),
+        (swollen, "limit of 256 MiB plus 50 times its size"),
     ] {
         run(&Folder::with(file), "cluster t.csv -k 2").bad_data(&["t.csv", said]);
     }

@@ -74,7 +74,7 @@ struct Source<'a> {
 impl Source<'_> {
     #[inline]
     fn cell(&self, value: &impl Value, encoder: &mut Encoder<'_>) -> Result<f64, Problem> {
-        match value.cell(self.kind, encoder) {
+        match value.cell_in(self.field.zone.as_ref(), self.kind, encoder) {
             Err(holds) if encoder.is_used => Err(self.field.refusal(holds)),
             cell => Ok(cell.unwrap_or(Cell::Missing.pack())),
         }

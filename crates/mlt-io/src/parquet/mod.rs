@@ -5,12 +5,14 @@
 //!
 //! Invariant: no count in the file is believed until it is checked against the file's size or a [limit](limits).
 
+mod arrow;
 mod claims;
 mod column;
 mod floats;
 mod pages;
 mod schema;
 mod values;
+mod zones;
 
 use std::fmt::Display;
 use std::sync::Arc;
@@ -86,7 +88,8 @@ pub fn read(
         lines.note(0, start + 1);
         let draft = tables.draft(cells, lines, lanes.iter_mut().map(|lane| &mut lane.encoder));
         lanes.iter_mut().flat_map(|lane| &mut lane.decoder).for_each(|decoder| decoder.forget_cells());
-        (delivery.visit)(tables.settle(draft)?.with_lines(Lines::after(start)))?;
+        let table = tables.settle(draft).map_err(|problem| Problem::InRow(problem.into()))?;
+        (delivery.visit)(table.with_lines(Lines::after(start)))?;
     }
     Ok(Source { description: "Parquet".into(), notices: tables.notices })
 }

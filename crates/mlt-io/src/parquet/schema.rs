@@ -1,14 +1,18 @@
 //! The footer of a file: its columns, what they hold, and its rows.
 
-use parquet::basic::{ConvertedType, Repetition};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use foldhash::HashMap;
+use jiff::tz::TimeZone;
+use parquet::basic::{ConvertedType, LogicalType, Repetition};
 use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 use parquet::schema::types::Type;
 
+use super::arrow::Node;
 use super::pages::Store;
 use super::values::Kind;
-use super::{claims, damaged};
+use super::{claims, damaged, zones};
 use crate::delimited::dialect::tidy;
 use crate::error::shown;
 use crate::{Problem, limits};
@@ -27,6 +31,8 @@ pub struct Field {
     pub leaf: usize,
     /// How its values are read, or else what it holds.
     pub kind: Result<Kind, &'static str>,
+    /// The zone of its timestamps, unless that is UTC.
+    pub zone: Option<TimeZone>,
 }
 
 impl Field {
@@ -45,10 +51,13 @@ impl Schema {
         let rows = rows.filter(|&rows| i64::try_from(rows) == Ok(metadata.file_metadata().num_rows()));
         let rows = rows.ok_or_else(|| damaged("the counts of rows do not add up"))?;
 
-        let mut pairs = metadata.file_metadata().key_value_metadata().into_iter().flatten();
-        let pandas = pairs.find(|pair| pair.key == "pandas").and_then(|pair| pair.value.as_deref());
-        let mut walk = Walk { fields: Vec::new(), leaves: 0, by_pandas: pandas.is_some() };
-        metadata.file_metadata().schema().get_fields().iter().for_each(|field| walk.visit(field, ""));
+        let pairs = metadata.file_metadata().key_value_metadata().into_iter().flatten();
+        let [pandas, arrow] =
+            ["pandas", "ARROW:schema"].map(|key| pairs.clone().find(|pair| pair.key == key)?.value.as_deref());
+        let (by_pandas, by_arrow, zones) = (pandas.is_some(), arrow.is_some(), zones::of_pandas(pandas));
+        let arrow = arrow.and_then(|text| BASE64_STANDARD.decode(text).ok()).unwrap_or_default();
+        let mut walk = Walk { fields: Vec::new(), leaves: 0, by_pandas, by_arrow, zones };
+        walk.visit_group(metadata.file_metadata().schema(), "", Node::schema(&arrow));
         let mut fields = walk.fields;
         let notices = place_index(&mut fields, pandas);
         Ok(Self { metadata, fields, rows, notices })
@@ -78,20 +87,44 @@ struct Walk {
     fields: Vec<Field>,
     leaves: usize,
     by_pandas: bool,
+    by_arrow: bool,
+    /// The zones that pandas names.
+    zones: HashMap<String, String>,
 }
 
 impl Walk {
-    fn visit(&mut self, node: &Type, prefix: &str) {
+    /// Visits the fields of a `group`, which is `arrow` in Arrow's schema.
+    fn visit_group(&mut self, group: &Type, prefix: &str, arrow: Option<Node<'_>>) {
+        for (index, field) in group.get_fields().iter().enumerate() {
+            self.visit(field, prefix, arrow.and_then(|arrow| arrow.child(index, field.name())));
+        }
+    }
+
+    fn visit(&mut self, node: &Type, prefix: &str, arrow: Option<Node<'_>>) {
         let (name, info) = (format!("{prefix}{}", tidy(node.name())), node.get_basic_info());
         let kind = match info.converted_type() {
             ConvertedType::MAP | ConvertedType::MAP_KEY_VALUE => Err("maps"),
             ConvertedType::LIST => Err("lists"),
             _ if info.repetition() == Repetition::REPEATED => Err("lists"),
             _ if node.is_primitive() => Kind::of(node, self.by_pandas),
-            _ => return node.get_fields().iter().for_each(|field| self.visit(field, &format!("{name}."))),
+            _ => return self.visit_group(node, &format!("{name}."), arrow),
         };
-        self.fields.push(Field { name: Some(name).filter(|name| !name.is_empty()), leaf: self.leaves, kind });
+        let zone = if let Ok(Kind::Timestamp(_)) = kind { self.zone(node, prefix, arrow) } else { Ok(None) };
+        let (kind, zone) = zone.map_or_else(|holds| (Err(holds), None), |zone| (kind, zone));
+        self.fields.push(Field { name: Some(name).filter(|name| !name.is_empty()), leaf: self.leaves, kind, zone });
         self.leaves += leaves(node);
+    }
+
+    /// Returns the zone of a column of timestamps, or else what it holds.
+    fn zone(&self, node: &Type, prefix: &str, arrow: Option<Node<'_>>) -> Result<Option<TimeZone>, &'static str> {
+        let logical = node.get_basic_info().logical_type_ref();
+        let are_instants = matches!(logical, Some(LogicalType::Timestamp(time)) if time.is_adjusted_to_u_t_c);
+        let of_pandas = || self.zones.get(node.name()).filter(|_| prefix.is_empty()).map(String::as_bytes);
+        match arrow.and_then(Node::zone).or_else(of_pandas) {
+            None if are_instants && self.by_arrow && arrow.is_none() => Err("times whose zone is in damaged metadata"),
+            None | Some(b"UTC") => Ok(None),
+            Some(name) => zones::find(name).map(Some),
+        }
     }
 }
 

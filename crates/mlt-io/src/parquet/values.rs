@@ -2,11 +2,12 @@
 
 use jiff::SignedDuration;
 use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use parquet::basic::{ConvertedType as Converted, LogicalType as Logical, TimeUnit, Type as Physical};
 use parquet::data_type::{ByteArray, FixedLenByteArray, Int96};
 use parquet::schema::types::Type;
 
-use super::floats;
+use super::{floats, zones};
 use crate::typed::{Encoder, spell_date};
 
 const DAY: i64 = 86_400;
@@ -67,6 +68,7 @@ impl Kind {
     }
 }
 
+const FAR_DATE: &str = "a date outside the years 0 to 9999";
 const LONG_DECIMALS: &str = "decimals of over 38 digits";
 
 /// A packed cell, or else what the column holds that is no cell.
@@ -79,7 +81,24 @@ pub trait Value: Sized {
         false
     }
 
+    /// Returns the ticks since 1970, if timestamps are stored as this type.
+    fn ticks(&self) -> Option<i64> {
+        None
+    }
+
     fn cell(&self, kind: Kind, encoder: &mut Encoder<'_>) -> Made;
+
+    /// Is [`cell`](Self::cell), but a timestamp is shown on the clock of a `zone`.
+    #[inline]
+    fn cell_in(&self, zone: Option<&TimeZone>, kind: Kind, encoder: &mut Encoder<'_>) -> Made {
+        match (zone, kind) {
+            (Some(zone), Kind::Timestamp(ticks)) => {
+                let utc = moment(self.ticks().ok_or("timestamps that are no integers")?, ticks)?;
+                Ok(encoder.text(&zones::spell(utc, zone).ok_or(FAR_DATE)?))
+            }
+            _ => self.cell(kind, encoder),
+        }
+    }
 }
 
 impl Value for bool {
@@ -121,6 +140,10 @@ impl Value for i32 {
 }
 
 impl Value for i64 {
+    fn ticks(&self) -> Option<i64> {
+        Some(*self)
+    }
+
     #[inline]
     fn cell(&self, kind: Kind, encoder: &mut Encoder<'_>) -> Made {
         let (signed, unsigned) = (*self, self.cast_unsigned());
@@ -136,6 +159,10 @@ impl Value for i64 {
 }
 
 impl Value for Int96 {
+    fn ticks(&self) -> Option<i64> {
+        Some(self.to_micros())
+    }
+
     fn cell(&self, kind: Kind, encoder: &mut Encoder<'_>) -> Made {
         self.to_micros().cell(kind, encoder)
     }
@@ -187,5 +214,5 @@ fn decimal(whole: i128, scale: u8, encoder: &mut Encoder<'_>) -> f64 {
 fn moment(count: i64, ticks: i64) -> Result<DateTime, &'static str> {
     const EPOCH: DateTime = DateTime::constant(1970, 1, 1, 0, 0, 0, 0);
     let since = SignedDuration::new(count / ticks, (count % ticks * (1_000_000_000 / ticks)) as i32);
-    EPOCH.checked_add(since).ok().filter(|date| date.year() >= 0).ok_or("a date outside the years 0 to 9999")
+    EPOCH.checked_add(since).ok().filter(|date| date.year() >= 0).ok_or(FAR_DATE)
 }

@@ -60,6 +60,15 @@ impl<'a> Encoder<'a> {
         self.cell(&text, self.mark.plain(&text))
     }
 
+    /// Returns the cell of a percentage such as `1.5%`, whose point is known to mark decimals.
+    #[cfg(feature = "xlsx")]
+    pub fn amount(&mut self, text: &str) -> f64 {
+        // A fourth decimal shows that the point of `1.234%` separates no thousands.
+        let may_group = self.usage != Usage::Verbatim && text.split_once('.').is_some_and(|parts| parts.1.len() == 4);
+        let text = if may_group { text.replace('%', "0%") } else { text.into() };
+        self.cell(&if self.mark == Mark::Comma { text.replace('.', ",") } else { text }, None)
+    }
+
     fn cell(&mut self, text: &str, number: Option<f64>) -> f64 {
         let cell = self.usage.cell(text, number, self.missing, |text| self.texts.index(text));
         if let Cell::Number(value) = cell {

@@ -8,6 +8,7 @@
 mod archive;
 mod choice;
 mod layout;
+mod percent;
 mod rows;
 
 use std::fmt::Display;
@@ -19,6 +20,7 @@ use mlt_core::Context;
 use mlt_core::table::{Cell, Lines};
 
 use self::layout::Layout;
+use self::percent::Percents;
 use self::rows::{COLUMNS, Row, Rows, Value, Workbook};
 use crate::delimited::sniff::Judge;
 use crate::error::shown;
@@ -45,7 +47,9 @@ pub fn read(
     let missing = Missing::new(&options.missing);
     let judge = Judge { options, missing: &missing };
     let sheet = choice::choose(&mut workbook, &judge)?;
+    let percents = Percents::find(&mut workbook, &sheet)?;
     let mut rows = Rows::new(&mut workbook, &sheet, options.skip, is_stale)?;
+    rows.percents = percents;
     let Layout { columns, header, body, notices } = Layout::take(&mut rows, &judge)?.ok_or(emptiness(options.skip))?;
 
     let mut places = vec![None; COLUMNS];
@@ -143,7 +147,9 @@ impl<'a> Grid<'a> {
                 _ if encoder.is_ignored() => continue,
                 Value::Number(number) => encoder.number(*number, spell),
                 Value::Text(text) => encoder.text(text),
-                Value::DoubtfulZero if has_results => encoder.number(0.0, spell),
+                Value::Percent(_) => encoder.amount(&spell()),
+                Value::DoubtfulZero { is_percent: true } if has_results => encoder.amount("0%"),
+                Value::DoubtfulZero { .. } if has_results => encoder.number(0.0, spell),
                 _ if !encoder.is_used => continue,
                 _ => return Err(Problem::Uncalculated { cell: row.cell_name(*column) }),
             };

@@ -8,6 +8,7 @@ use calamine::{DataRef, ExcelDateTime, Xlsx, XlsxCellReader};
 use jiff::civil::{Date, Time};
 
 use super::damaged;
+use super::percent::{self, Percents};
 use crate::delimited::dialect::tidy;
 use crate::typed::{guarded, spell_date};
 use crate::{Problem, push_number};
@@ -19,11 +20,15 @@ pub type Workbook<'f> = Xlsx<BufReader<&'f File>>;
 
 pub enum Value<'a> {
     Number(f64),
+    /// A number that is shown as a percentage, as it is stored.
+    Percent(f64),
     Text(Cow<'a, str>),
     /// A formula without a result.
     Uncalculated,
     /// A formula with the result 0, which a writer that cannot calculate gives to all of them.
-    DoubtfulZero,
+    DoubtfulZero {
+        is_percent: bool,
+    },
 }
 
 impl Value<'_> {
@@ -35,8 +40,9 @@ impl Value<'_> {
                 push_number(&mut text, *value);
                 String::from_utf8(text).expect("numbers are ASCII").into()
             }
+            Self::Percent(value) => percent::spell(*value).into(),
             Self::Text(text) => tidy(text),
-            Self::Uncalculated | Self::DoubtfulZero => "0".into(),
+            Self::Uncalculated | Self::DoubtfulZero { .. } => "0".into(),
         }
     }
 }
@@ -66,12 +72,13 @@ pub struct Rows<'a, 'f> {
     ended: bool,
     /// Whether a formula's result of 0 can be believed: the workbook was calculated, or some formula has another.
     pub has_results: bool,
+    pub percents: Percents,
 }
 
 impl<'a, 'f> Rows<'a, 'f> {
     pub fn new(workbook: &'a mut Workbook<'f>, sheet: &str, skip: usize, is_stale: bool) -> Result<Self, Problem> {
         let cells = guarded(damaged, move || workbook.worksheet_cells_reader(sheet).map_err(damaged))?;
-        Ok(Self { cells, skip, open: None, ended: false, has_results: !is_stale })
+        Ok(Self { cells, skip, open: None, ended: false, has_results: !is_stale, percents: Percents::default() })
     }
 
     /// Returns the number of the last row, as the sheet states it.
@@ -84,7 +91,13 @@ impl<'a, 'f> Rows<'a, 'f> {
             while !self.ended {
                 let Some(cell) = self.cells.next_cell_with_formula_metadata().map_err(damaged)? else { break };
                 let (number, column) = (cell.pos.0 as usize + 1, cell.pos.1 as usize);
-                let value = self.value(cell.value, cell.formula.is_some());
+                let value = match self.value(cell.value, cell.formula.is_some()) {
+                    Some(Value::Number(number)) if self.percents.has(cell.pos) => Some(Value::Percent(number)),
+                    Some(Value::DoubtfulZero { .. }) => {
+                        Some(Value::DoubtfulZero { is_percent: self.percents.has(cell.pos) })
+                    }
+                    value => value,
+                };
                 let Some(value) = value.filter(|_| number > self.skip) else { continue };
                 match &mut self.open {
                     _ if column >= COLUMNS => return Err(damaged("a cell lies past column XFD")),
@@ -110,9 +123,11 @@ impl<'a, 'f> Rows<'a, 'f> {
     fn value(&mut self, data: DataRef<'a>, is_formula: bool) -> Option<Value<'a>> {
         let text: Cow<'a, str> = match data {
             DataRef::Empty => return is_formula.then_some(Value::Uncalculated),
-            DataRef::Float(0.0) if is_formula && !self.has_results => return Some(Value::DoubtfulZero),
+            DataRef::Float(0.0) if is_formula && !self.has_results => {
+                return Some(Value::DoubtfulZero { is_percent: false });
+            }
             DataRef::DateTime(time) if time.as_f64() == 0.0 && is_formula && !self.has_results => {
-                return Some(Value::DoubtfulZero);
+                return Some(Value::DoubtfulZero { is_percent: false });
             }
             DataRef::Float(number) => return Some(self.number(number, is_formula)),
             DataRef::Int(number) => return Some(self.number(number as f64, is_formula)),

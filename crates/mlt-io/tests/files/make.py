@@ -134,3 +134,29 @@ with xlsxwriter.Workbook("odd-xlsxwriter.xlsx") as book:
             page.write_row(index, 0, values)
 with zipfile.ZipFile("arrays.npz", "w") as archive:
     archive.writestr("x.npy", b"")
+
+times = pd.DatetimeIndex(["2020-01-01 05:00", "2020-07-01 03:30"], tz="UTC")
+zones = pd.DataFrame({"york": times.tz_convert("America/New_York"), "fixed": times.tz_convert("+05:30")})
+zones.to_parquet("zones-pandas.parquet", compression="none")
+boxed = pa.StructArray.from_arrays([pa.array(zones["york"])], ["york"])
+pq.write_table(pa.table({"box": boxed, "fixed": pa.array(zones["fixed"])}), "zones-arrow.parquet")
+deep = pa.array([1])
+for _ in range(33):
+    deep = pa.StructArray.from_arrays([deep], ["s"])
+pq.write_table(pa.table({"s": deep}), "deep.parquet", **small)
+pq.write_table(pa.table({"x": ["7", "1,234"]}), "comma.parquet", **small)
+
+book = openpyxl.Workbook()
+for values in [["rate", "fine", "quoted"], [0.07, 0.01234, 7], [-0.5, 0.05678, 8]]:
+    book.active.append(values)
+for letter, code in zip("ABC", ["0%", "0.000%;[Red]-0.000%", '0"%"']):
+    for cell in book.active[letter]:
+        cell.number_format = code
+book.save("percent.xlsx")
+# The widest header above rows of one cell. Without their names, the cells pack into a few kilobytes.
+with zipfile.ZipFile("percent.xlsx") as old, zipfile.ZipFile("hollow.xlsx", "w", zipfile.ZIP_DEFLATED) as new:
+    header = '<c t="inlineStr"><is><t>x</t></is></c>' * 2**14
+    rows = f"<row>{header}</row>" + "<row><c><v>1</v></c></row>" * 8300
+    for name in old.namelist():
+        is_sheet = name.endswith("sheet1.xml")
+        new.writestr(name, f"<worksheet><sheetData>{rows}</sheetData></worksheet>" if is_sheet else old.read(name))

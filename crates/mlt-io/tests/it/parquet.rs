@@ -95,3 +95,30 @@ fn damage_gives_an_error_or_a_table_but_no_panic() {
         assert!(refusals_of_damage(name, 11) > 50, "{name}");
     }
 }
+
+#[test]
+fn a_timestamp_shows_the_clock_of_its_zone() {
+    let rows = "<2020-01-01T00:00:00-05:00> <2020-01-01T10:30:00+05:30> / \
+                <2020-06-30T23:30:00-04:00> <2020-07-01T09:00:00+05:30>";
+    let replaced = |mut file: Vec<u8>, old: &str, new: &str| {
+        let at = file.windows(old.len()).position(|bytes| bytes == old.as_bytes()).unwrap();
+        file[at..at + old.len()].copy_from_slice(new.as_bytes());
+        file
+    };
+    let without_arrow = replaced(saved("zones-pandas.parquet"), "ARROW:schema", "other:schema");
+    assert_eq!(outcome(saved("zones-arrow.parquet"), &with(|_| {})), format!("box.york fixed / {rows}"));
+    for file in [&saved("zones-pandas.parquet"), &without_arrow] {
+        assert_eq!(outcome(file, &with(|_| {})), format!("york fixed / {rows}"));
+    }
+
+    let unknown = replaced(without_arrow, "New_York", "Old_York");
+    check(&with(|_| {}), &[(&unknown, "column `york` holds times in a time zone that is not known…")]);
+    check(&with(|options| options.unused = names(&["york"])), &[(&unknown, "york fixed / _…")]);
+    let damaged = replaced(saved("zones-arrow.parquet"), "/////", "!!!!!");
+    check(&with(|_| {}), &[(damaged, "column `box.york` holds times whose zone is in damaged metadata…")]);
+}
+
+#[test]
+fn an_ambiguous_spelling_is_placed_by_its_row() {
+    check(&with(|_| {}), &[(saved("comma.parquet"), "row 2, column `x`: the separator in `1,234`…")]);
+}

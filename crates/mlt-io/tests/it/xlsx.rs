@@ -84,3 +84,11 @@ fn other_archives_and_bombs_are_named() {
 fn damage_gives_an_error_or_a_table_but_no_panic() {
     assert!(refusals_of_damage("shop-xlsxwriter.xlsx", 67) > 50);
 }
+
+#[test]
+fn a_percentage_is_the_number_that_it_shows() {
+    for decimal in [None, Some(',')] {
+        let options = with(|options| options.decimal = decimal);
+        assert_eq!(outcome(saved("percent.xlsx"), &options), "rate fine quoted / 7 1.234 7 / -50 5.678 8");
+    }
+}
