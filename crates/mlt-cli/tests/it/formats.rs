@@ -34,3 +34,17 @@ fn options_pick_a_sheet_and_leave_out_lists() {
     assert_says(folder.run(&format!("{certify} --sheet 3")).ok(), &["sheet `New`"]);
     folder.run("fit types.parquet --target u32 --drop tags").bad_data(&["column `blob`", "--drop"]);
 }
+
+#[test]
+fn the_test_file_has_its_own_sheet() {
+    let folder = folder(&["shop-openpyxl.xlsx", "shop-xlsxwriter.xlsx", "sheets-libreoffice.xlsx"]);
+    let fit = format!("fit shop-openpyxl.xlsx --sheet Sales {FIT} --independent-rows --test");
+    assert_says(folder.run(&format!("{fit} shop-xlsxwriter.xlsx")).ok(), &["sheet `Sales`", "sheet `Sheet1`"]);
+    folder.run(&format!("{fit} sheets-libreoffice.xlsx")).bad_data(&["`New` with --test-sheet"]);
+    folder.run(&format!("{fit} shop-xlsxwriter.xlsx --test-sheet 2")).bad_data(&["no sheet `2`"]);
+}
+
+#[test]
+fn a_folder_is_refused_as_one() {
+    Folder::new().run("fit . --target y").bad_data(&["this is a folder", "Parquet"]);
+}

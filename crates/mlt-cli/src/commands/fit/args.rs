@@ -171,6 +171,10 @@ pub struct CertificateArgs {
     #[arg(long, value_name = "FILE")]
     pub test: Option<PathBuf>,
 
+    /// The sheet of the test workbook: its name, or its number from 1
+    #[arg(long, value_name = "NAME|N", requires = "test")]
+    pub test_sheet: Option<String>,
+
     /// The targets of the test file
     #[arg(long, value_name = "FILE", requires = "test")]
     pub test_labels: Option<PathBuf>,

@@ -85,10 +85,11 @@ impl Fit {
 
         let (mut sources, mut notices, mut marks) = (Vec::new(), Vec::new(), Vec::with_capacity(3));
         let fitted = progress::watch(self.seed, |cx| -> Result<_, Failure> {
-            let mut read = |path, labels| read(path, labels, &mut options, cx, &mut sources, &mut notices);
-            let mut examples = read(&self.data, labels.as_deref())?;
+            let mut examples = read(&self.data, labels.as_deref(), &mut options, cx, &mut sources, &mut notices)?;
             if let Some(test) = test {
-                examples = examples.tested_on(read(test, test_labels.as_deref())?);
+                options.sheet.clone_from(&self.certificate.test_sheet);
+                let held_out = read(test, test_labels.as_deref(), &mut options, cx, &mut sources, &mut notices);
+                examples = examples.tested_on(held_out.map_err(of_test_sheet)?);
             }
             let blame = |error| match (error, test) {
                 (mlt_learn::Error::Test(error), Some(test)) => Failure::in_file(test, *error),
@@ -202,6 +203,14 @@ impl Fit {
         // A feature needs its dates as they are written.
         options.times.retain(|time| !columns.features.iter().any(|own| own.to_lowercase() == time.to_lowercase()));
         options
+    }
+}
+
+/// Makes a failure that asks for a sheet name the test file's option.
+fn of_test_sheet(failure: Failure) -> Failure {
+    match failure {
+        Failure::Data(message) => Failure::Data(message.replace("with --sheet", "with --test-sheet")),
+        other => other,
     }
 }
 
