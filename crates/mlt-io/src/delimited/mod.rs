@@ -4,6 +4,7 @@
 
 pub mod dialect;
 mod kernel;
+mod marks;
 mod parser;
 mod recent;
 pub mod sniff;
@@ -31,12 +32,12 @@ pub fn read(
 ) -> Result<Source, Problem> {
     let (encoding, missing) = (chunks.encoding, Missing::new(&options.missing));
     let layout = Layout::take(&mut chunks, skipped, options, &missing)?;
-    let Layout { dialect, decimal, header, columns, filled_width, lines_before, notices } = layout;
+    let Layout { dialect, decimal, unshown, header, columns, filled_width, lines_before, notices } = layout;
 
     let width = columns.len();
     let (usages, spelled) = Usage::of_columns(&columns, options);
     let (day_first, used) = (options.day_first, used(&columns, options));
-    let plan = Plan { dialect, encoding, decimal, day_first, missing, width, usages, used, spelled };
+    let plan = Plan { dialect, encoding, decimal, unshown, day_first, missing, width, usages, used, spelled };
 
     let if_empty = if header { Problem::HeaderAlone } else { Problem::Empty };
     let start = Start { columns, filled_width, lines_before, notices, if_empty };

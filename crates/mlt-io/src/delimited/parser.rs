@@ -8,6 +8,7 @@ use mlt_core::table::{Cell, Column};
 use super::dialect::{Dialect, line_of};
 use super::kernel::decimals;
 use super::kernel::scan::{Fields, Record};
+use super::marks::Watch;
 use super::recent::Recent;
 use crate::text::batch::Batch;
 use crate::text::chunks::{Chunk, as_text};
@@ -23,6 +24,8 @@ pub struct Plan {
     pub dialect: Dialect,
     pub encoding: &'static Encoding,
     pub decimal: Decimal,
+    /// For each column, whether neither the file's first rows nor its own have given the point a meaning.
+    pub unshown: Vec<bool>,
     pub day_first: Option<bool>,
     pub missing: Missing,
     pub width: usize,
@@ -36,6 +39,7 @@ pub struct Plan {
 pub struct Scratch {
     fields: Fields,
     recent: Recent,
+    watch: Watch,
     /// For each spelled column, the bits of the numbers met, until they are too many to be classes.
     met: Vec<HashSet<u64>>,
 }
@@ -57,8 +61,12 @@ impl Syntax for Plan {
         Habit::new(usage.unwrap_or(Usage::Verbatim), self.decimal, self.day_first)
     }
 
+    fn is_interpreted(&self, index: usize, _: &Column) -> bool {
+        self.usages[index] == Usage::Times || self.usages[index] == Usage::Values && self.used[index]
+    }
+
     fn parse(&self, chunk: &Chunk, scratch: &mut Scratch, batch: &mut Batch) -> Result<(), Problem> {
-        let (plan, Scratch { fields, recent, met }) = (self, scratch);
+        let (plan, Scratch { fields, recent, watch, met }) = (self, scratch);
         let (text, width) = (as_text(chunk.bytes(), plan.encoding)?, plan.width);
         let unclosed = chunk.quoted.unclosed.filter(|_| !plan.dialect.forgives_quotes());
         let unclosed = unclosed.map_or(usize::MAX, |at| line_of(text.as_bytes(), at));
@@ -83,6 +91,7 @@ impl Syntax for Plan {
             batch.cells.fill(f64::NAN);
         }
 
+        let is_watched = watch.is_needed(plan, text);
         let (mut rows, mut next_line, mut last) = (0, usize::MAX, 0);
         for record in fields.records() {
             let (first, found) = (record.fields.start, record.fields.len());
@@ -129,6 +138,9 @@ impl Syntax for Plan {
                 if met.len() <= CLASSES && !row[column].is_nan() && met.insert((row[column] + 0.0).to_bits()) {
                     batch.spellings.push((column, row[column], plan.dialect.content(field(first + column)).into()));
                 }
+            }
+            if is_watched {
+                watch.check(plan, batch, (rows, record.lines.start), text, |column| fields.span(first + column));
             }
             (rows, last) = (rows + 1, first);
         }

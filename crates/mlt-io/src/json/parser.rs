@@ -55,6 +55,10 @@ impl Syntax for Plan {
         Habit::new(usage.unwrap_or(Usage::Verbatim), Decimal::Unknown, self.day_first)
     }
 
+    fn is_interpreted(&self, _: usize, column: &Column) -> bool {
+        column.name.as_deref().is_some_and(|key| matches!(self.selection.usage(key), Usage::Values | Usage::Times))
+    }
+
     fn admits(&self, key: &str) -> bool {
         self.selection.only.has(key)
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::settle::Marked;
 use crate::libsvm::Rows;
 use crate::values::interner::Interner;
 
@@ -17,6 +18,8 @@ pub struct Batch {
     pub texts: Vec<Interner>,
     /// The column, value and spelling of numbers that this parser had not met before.
     pub spellings: Vec<(usize, f64, String)>,
+    /// The first plain number with a decimal mark that this parser has met in a column.
+    pub marked: Vec<Marked>,
     /// Rows and their lines, where the line does not follow from the row before.
     pub lines: Vec<(usize, usize)>,
     pub n_lines: usize,
@@ -43,6 +46,7 @@ impl Batch {
     pub fn clear(&mut self) {
         self.texts.iter_mut().for_each(|texts| drop(texts.take()));
         self.spellings.clear();
+        self.marked.clear();
         self.lines.clear();
         (self.n_lines, self.empty_rows, self.suspect, self.unread_label) = (0, 0, None, None);
     }

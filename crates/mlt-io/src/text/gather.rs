@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use mlt_core::limits::CLASSES;
-use mlt_core::table::{Cell, Column, Lines};
+use mlt_core::table::{Cell, Column, Lines, Texts};
 
 use super::batch::Batch;
+use super::settle::Marked;
 use crate::values::interner::Interner;
 use crate::{Problem, limits, memory};
 
@@ -33,6 +34,8 @@ pub struct Gatherer {
     texts: Vec<Interner>,
     /// For each spelled column, the bits of its numbers.
     spelled: HashMap<usize, HashSet<u64>>,
+    /// For each column, the first plain number of the file that has a decimal mark.
+    marked: HashMap<usize, Marked>,
     empty_rows: usize,
     suspect: Option<Range<usize>>,
 }
@@ -44,6 +47,16 @@ impl Gatherer {
 
     pub fn columns(&self) -> &[Column] {
         &self.draft.columns
+    }
+
+    /// Returns the texts of this table so far, for each column up to the last that has any.
+    pub fn texts(&self) -> impl Iterator<Item = &Texts> {
+        self.texts.iter().map(Interner::texts)
+    }
+
+    /// Returns a column's first plain number with a decimal mark.
+    pub fn marked(&self, column: usize) -> Option<&Marked> {
+        self.marked.get(&column)
     }
 
     /// Gives a batch whose rows name their columns the layout of the table, which gains each new key that it `admits`.
@@ -109,6 +122,9 @@ impl Gatherer {
             if met.len() <= CLASSES && met.insert((value + 0.0).to_bits()) {
                 columns[column].spellings.push((value, spelling));
             }
+        }
+        for marked in batch.marked.drain(..) {
+            self.marked.entry(marked.column).or_insert(Marked { line: lines_before + marked.line + 1, ..marked });
         }
         for &(row, line) in &batch.lines {
             lines.note(first_row + row, lines_before + line + 1);

@@ -2,22 +2,25 @@
 //!
 //! [`chunks`] cuts the stream into whole records, a [`Syntax`] parses each chunk into a [`batch`], and [`pipeline`]
 //! runs the two on all threads and hands on batches in order. [`gather`] joins them into a table, and [`settle`] reads
-//! what only a whole column can decide, once [`total`] has judged the last row. The file itself is never held whole.
+//! what only a whole column can decide, once [`total`] has judged the last row. A table goes on while [`doubt`] finds
+//! that later rows are needed to read it. The file itself is never held whole.
 //!
 //! Invariant: chunks are taken a fixed number at a time, so where tables end depends on the content alone.
 
 pub mod batch;
 pub mod chunks;
+mod doubt;
 pub mod gather;
 pub mod pipeline;
 pub mod settle;
 pub mod total;
 
 use mlt_core::Context;
-use mlt_core::table::{Column, Table};
+use mlt_core::table::{Column, Table, Texts};
 
 use self::batch::Batch;
 use self::chunks::{Chunk, Chunks};
+use self::doubt::Doubts;
 use self::gather::Gatherer;
 use self::settle::Habit;
 use crate::Problem;
@@ -43,6 +46,9 @@ pub trait Syntax: Sync {
 
     /// Returns how a column's texts are to be read, before any is seen.
     fn habit(&self, index: usize, column: &Column) -> Habit;
+
+    /// Tells whether the caller may take a column's texts for dates or numbers.
+    fn is_interpreted(&self, index: usize, column: &Column) -> bool;
 
     /// Tells whether a key that first appears after the first table still becomes a column.
     fn admits(&self, _key: &str) -> bool {
@@ -76,10 +82,10 @@ pub fn read(
     mut delivery: Delivery<'_>,
 ) -> Result<Vec<String>, Problem> {
     let Start { columns, mut filled_width, mut lines_before, mut notices, if_empty } = start;
-    let (mut gatherer, mut habits) = (Gatherer::new(columns), Vec::new());
+    let (mut gatherer, mut habits) = (Gatherer::new(columns), Vec::<Habit>::new());
     let (mut ready, mut total, mut settled) = (None, None, Vec::new());
+    let (mut is_first, mut doubts) = (true, Vec::new());
     while !chunks.is_spent() {
-        let is_first = habits.is_empty();
         let store = |batch: &mut Batch, lines_before| {
             gatherer.lay_out(batch, |key| is_first || syntax.admits(key))?;
             gatherer.push(batch, lines_before)
@@ -87,15 +93,23 @@ pub fn read(
         let parse = |chunk: &Chunk, scratch: &mut _, batch: &mut Batch| syntax.parse(chunk, scratch, batch);
         let parser = (syntax.dialect(), parse);
         parse_table(&mut chunks, parser, &mut lines_before, store, cx, &mut delivery, ready.take())?;
-        if is_first && !chunks.is_spent() && syntax.awaits(gatherer.columns()) {
+        let columns = gatherer.columns();
+        habits.extend(columns.iter().enumerate().skip(habits.len()).map(|(at, column)| syntax.habit(at, column)));
+        habits.iter_mut().enumerate().for_each(|(at, habit)| habit.note(gatherer.marked(at)));
+        doubts.resize(columns.len(), Doubts::default());
+        let is_in_doubt = |(at, texts): (usize, &Texts)| {
+            !texts.is_empty() && syntax.is_interpreted(at, &columns[at]) && doubts[at].remain(texts, &habits[at])
+        };
+        if !chunks.is_spent() && (is_first && syntax.awaits(columns) || gatherer.texts().enumerate().any(is_in_doubt)) {
             continue;
         }
+        doubts.clear();
 
         let Some(mut draft) = gatherer.take() else { continue };
         if chunks.is_spent() {
             total = draft.drop_total(is_first);
         }
-        habits.extend(draft.columns.iter().enumerate().skip(habits.len()).map(|(at, column)| syntax.habit(at, column)));
+        is_first = false;
         for (column, habit) in habits.iter_mut().enumerate() {
             draft.settle(column, habit, syntax.missing())?;
         }
@@ -105,7 +119,7 @@ pub fn read(
         settled.append(&mut draft.notices);
         ready = Some(Table::new(draft.cells, draft.columns, draft.lines)?);
     }
-    if habits.is_empty() {
+    if is_first {
         return Err(if_empty);
     }
     ready.map_or(Ok(()), delivery.visit)?;

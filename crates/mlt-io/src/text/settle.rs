@@ -18,7 +18,7 @@ use crate::values::number::{Mark, UNITS, is_numeral, undressed};
 use crate::values::usage::Usage;
 
 /// A column with no number among this many of its first distinct texts is one of words.
-const FIRST_WORDS: usize = 16;
+pub(super) const FIRST_WORDS: usize = 16;
 
 /// What each text of a column stands for, if it is more than a text.
 type Readings = Vec<Option<f64>>;
@@ -51,12 +51,29 @@ impl Decimal {
     }
 }
 
+/// A number that the parser has read by the decimal `mark` that it holds.
+#[derive(Debug, Clone)]
+pub struct Marked {
+    pub column: usize,
+    pub line: usize,
+    pub text: String,
+    pub mark: Mark,
+}
+
+/// Tells whether `text` is one number with a decimal point and another with a decimal comma.
+pub fn has_two_readings(text: &str) -> bool {
+    // Only a group of three digits can be thousands.
+    matches!(text.as_bytes(), [.., b'.' | b',', _, _, _])
+        && Mark::Comma.grouped(text).is_some_and(|comma| Mark::Point.grouped(text).is_some_and(|point| point != comma))
+}
+
 /// How a column's texts are read, given the rows before.
 #[derive(Debug, Clone)]
 pub struct Habit {
     kind: Kind,
     /// Whether `01/02/2020` is in February, once that has been stated or shown.
     day_first: Option<bool>,
+    marked: Option<Marked>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -81,7 +98,30 @@ impl Habit {
             Usage::Times => Kind::Times { has_dates: false, number: None },
             Usage::Verbatim | Usage::Ignored => Kind::Texts,
         };
-        Self { kind, day_first }
+        Self { kind, day_first, marked: None }
+    }
+
+    /// Learns of the column's first plain number with a decimal mark. If it has one reading, it shows the mark.
+    pub fn note(&mut self, marked: Option<&Marked>) {
+        let (None, Some(marked)) = (&self.marked, marked) else { return };
+        if let Kind::Open { decimal, .. } | Kind::Numbers { decimal, .. } = &mut self.kind
+            && *decimal == Decimal::Unknown
+            && !has_two_readings(&marked.text)
+        {
+            *decimal = Decimal::Seen(marked.mark);
+        }
+        self.marked = Some(marked.clone());
+    }
+
+    pub(super) fn lacks_order(&self) -> bool {
+        self.day_first.is_none()
+    }
+
+    pub(super) fn lacks_mark(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Open { decimal: Decimal::Unknown, .. } | Kind::Numbers { decimal: Decimal::Unknown, .. }
+        )
     }
 }
 
@@ -117,6 +157,12 @@ impl Draft {
                 self.settle_numbers(column, decimal, unit, false, missing)?
             }
         };
+        if let (Kind::Numbers { decimal: Decimal::Stated(mark), .. }, Some(marked)) = (habit.kind, &habit.marked)
+            && mark != marked.mark
+        {
+            let (line, column, value) = (marked.line, self.name(column), shown(&marked.text));
+            return Err(Problem::TwoMarks { line, column, value, mark: char::from(mark.byte()) });
+        }
         self.columns[column].texts.set_day_first(habit.day_first);
         Ok(())
     }
@@ -148,10 +194,13 @@ impl Draft {
         let complete = count(&readings) == all;
         if decimal == Decimal::Unknown || decimal == Decimal::Seen(mark) && !complete {
             let other = read(mark.other());
+            // With nothing against it, the point in a plain `1.234` is a decimal one.
+            let differs =
+                |((usual, other), text): ((&Option<f64>, _), &str)| *usual != other && mark.plain(text).is_none();
             if count(&other) == all && !complete {
                 (mark, readings) = (mark.other(), other);
             } else if count(&other) == all
-                && let Some(index) = readings.iter().zip(other).position(|(usual, other)| *usual != other)
+                && let Some(index) = readings.iter().zip(other).zip(self.columns[column].texts.iter()).position(differs)
             {
                 let (line, column, value) = self.locate(column, index);
                 return Err(Problem::AmbiguousNumber { line, column, value });

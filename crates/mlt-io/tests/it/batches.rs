@@ -131,3 +131,63 @@ fn the_first_error_in_the_order_of_the_file_ends_the_reading() {
         assert_eq!(visits, refused.min(2));
     }
 }
+
+/// Returns the distinct values of a column `a` that is 7 in its first `plain` rows, and then as [`changing`] has it.
+fn readings(plain: usize, early: &str, late: &str, other: &str) -> [String; 2] {
+    let content = changing(early, late).replacen('\n', &format!("\n{}", format!("7\t{other}\n").repeat(plain)), 1);
+    let distinct = |rows: Vec<String>| {
+        let mut values =
+            Vec::from_iter(rows.iter().map(|row| row.rsplit(' ').nth(1).unwrap()).filter(|own| *own != "_"));
+        values.dedup();
+        values.join(" ")
+    };
+    let options = only(&["a"]);
+    let whole = read(&content, &options).map(|input| rows(&input.table));
+    [whole, batches(&content, &options).map(|own| own.0.concat())]
+        .map(|rows| rows.map_or_else(|error| error.problem.to_string(), distinct))
+}
+
+#[test]
+fn a_column_has_one_decimal_mark_whole_and_in_batches() {
+    for (plain, early, late, other, expected) in [
+        (1500, "1.900", "1.000,5", "x", "7 1900 1000.5"),
+        (1500, "1.000", "2,5", "x", "7 1000 2.5"),
+        (1500, "1.900", "2.125", "x", "7 1.9 2.125"),
+        (1500, "1,900", "2.5", "x", "7 1900 2.5"),
+        (1, "1,234", "1,234,567", "x", "7 1234 1234567"),
+        (1, "1,234", "0,5", "x", "7 1.234 0.5"),
+        (1, "1,234", "5", "x", "line 3, column `a`: the separator in `1,234` may mark"),
+        (1, "1.000", "1.000,5", "x", "line 3, column `a`: other numbers of the column have `,` as their decimal mark"),
+        (1500, "2,5", "1.900", "0.5", "line 10501, column `a`: other numbers of the column have `,`"),
+        (1500, "1,900", "1,000.5", "0,5", "line 1502, column `a`: other numbers of the column have `.`"),
+    ] {
+        for found in readings(plain, early, late, other) {
+            assert!(found.starts_with(expected), "{early} and then {late} gives {found}");
+        }
+    }
+}
+
+#[test]
+fn a_batch_goes_on_until_the_order_of_its_dates_is_shown() {
+    let orders = |content: String| {
+        let mut orders = Vec::new();
+        let visit = |table: &Table<'_>| {
+            orders.push(table.column(0).unwrap().texts.day_first());
+            Ok::<_, mlt_io::Error>(())
+        };
+        read_batches(file(content).path(), &only(&["a"]), &Context::default(), visit).unwrap();
+        orders
+    };
+    assert_eq!(orders(changing("01/02/2020", "13/01/2020")), [Some(true)]);
+    assert_eq!(orders(changing("01/02/2020", "02/02/2020")), [None]);
+    assert_eq!(orders(changing("01/13/2020", "01/02/2020")), [Some(false); 3]);
+    let early = format!("{{\"a\":\"01/02/2020\",\"pad\":\"{}\"}}\n", padding());
+    assert_eq!(orders(early.repeat(ROWS) + r#"{"a":"13/01/2020"}"#), [Some(true)]);
+}
+
+#[test]
+fn empty_columns_at_the_right_are_dropped_from_every_batch() {
+    let content = changing("1", "2");
+    let found = batches(&content.replace('\n', "\t\t\n"), &only(&["a"])).unwrap().0;
+    assert!(found.len() > 1 && found.concat() == batches(&content, &only(&["a"])).unwrap().0.concat());
+}

@@ -180,3 +180,17 @@ fn no_jumble_of_marks_causes_a_panic() {
     }
     assert!(read_ones > 1000);
 }
+
+#[test]
+fn a_title_as_wide_as_the_table_is_told_from_the_expected_header() {
+    check(
+        &with(|o| o.expected = vec!["age".into(), "pay".into()]),
+        &[
+            ("Exported,2024-01-01\npay,age\n5,30\n2,40\n", "pay age / 5 30 / 2 40"),
+            ("Pay,by year\npay,age\n5,30\n", "pay age / 5 30"),
+            ("Staff,draft\npay,age\nlow,old\nhigh,young\n", "pay age / <low> <old> / <high> <young>"),
+            ("topic,n\npay,3\nleave,4\n", "topic n / <pay> 3 / <leave> 4"),
+            ("pay,b\npay,age\nx,y\n", "pay b / <pay> <age> / <x> <y>"),
+        ],
+    );
+}

@@ -1,5 +1,7 @@
 //! Where a table starts, and whether its first row names the columns.
 
+use std::borrow::Cow;
+
 use foldhash::HashSet;
 use mlt_core::spelling::is_placeholder;
 
@@ -33,6 +35,9 @@ impl Judge<'_> {
     pub fn titles(&self, rows: &[Row<'_>], width: usize) -> usize {
         let is_full = |row: &Row<'_>| row.fits(width) && row.cells[1..width].iter().all(|cell| !cell.is_empty());
         let above = |starts: &dyn Fn(&Row<'_>) -> bool| rows.iter().take(MOST_TITLES).position(starts).unwrap_or(0);
+        if let Some(at) = self.expected_header(rows, width) {
+            return at;
+        }
         // Anything may stand above a clear header, unless it is itself the header that the caller expects.
         let titles = above(&is_full);
         let is_named = |row: &Row<'_>| row.fits(width) && self.is_expected(row);
@@ -55,6 +60,32 @@ impl Judge<'_> {
         // Otherwise only a comment or a lone text may, since a short row of data is an error.
         let is_lone = |row: &Row<'_>| row.cells.len() == 1 && !is_numeral(&row.cells[0]);
         above(&|row| row.fits(width) || !(is_lone(row) || row.text.starts_with('#')))
+    }
+
+    /// Finds a header below titles by the names that the caller will look for: it has more of them than any row above,
+    /// and cannot be a row of data.
+    fn expected_header(&self, rows: &[Row<'_>], width: usize) -> Option<usize> {
+        let expected = self.expected();
+        let count = |row: &Row<'_>| {
+            row.filled().map(str::to_lowercase).filter(|cell| expected.contains(cell)).collect::<HashSet<_>>().len()
+        };
+        let may_be_title = |row: &&Row<'_>| row.reach() == 0 || row.filled().any(|cell| self.is_word(cell));
+        let candidates = rows.iter().take(if expected.is_empty() { 0 } else { MOST_TITLES }).take_while(may_be_title);
+        let (at, most) = candidates.map(count).enumerate().min_by_key(|&(_, count)| std::cmp::Reverse(count))?;
+        let (row, body) = (&rows[at], &rows[at + 1..]);
+        let names = || row.cells.iter().enumerate().filter(|(_, cell)| expected.contains(&cell.to_lowercase()));
+        let heads_values =
+            |(column, cell): (usize, &Cow<'_, str>)| self.is_word(cell) && self.holds_values(body, column);
+        // Among words alone, one name may be a value. So may several, unless the first row has none.
+        let is_header = at > 0
+            && self.options.header != Some(false)
+            && row.fits(width)
+            && names().all(|(column, name)| self.present(body, column).all(|cell| cell != name))
+            && match row.cells.iter().enumerate().any(heads_values) {
+                true => most > 1 || !row.filled().any(is_value),
+                false => most > 1 && count(&rows[0]) == 0,
+            };
+        is_header.then_some(at)
     }
 
     /// Tells whether the row `at` names a column of numbers or of a few classes, which holds nothing from above.
@@ -138,9 +169,13 @@ impl Judge<'_> {
 
     /// Tells whether the row holds a name that the caller will look for.
     pub fn is_expected(&self, row: &Row<'_>) -> bool {
-        let names = self.options.expected.iter().filter(|name| !is_numeral(name));
-        let names: HashSet<String> = names.map(|name| name.trim().to_lowercase()).collect();
+        let names = self.expected();
         !names.is_empty() && row.filled().any(|cell| names.contains(&cell.to_lowercase()))
+    }
+
+    fn expected(&self) -> HashSet<String> {
+        let names = self.options.expected.iter().filter(|name| !name.is_empty() && !is_numeral(name));
+        names.map(|name| name.trim().to_lowercase()).collect()
     }
 
     fn is_absent(&self, cell: &str) -> bool {

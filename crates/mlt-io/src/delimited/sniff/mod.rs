@@ -22,6 +22,8 @@ use crate::{Delimiter, Problem, ReadOptions};
 pub struct Layout {
     pub dialect: Dialect,
     pub decimal: Decimal,
+    /// For each column, whether the mark is unknown and the first rows have no number with a point there.
+    pub unshown: Vec<bool>,
     pub header: bool,
     pub columns: Vec<Column>,
     /// The columns after these have no name, and no value in the first rows.
@@ -126,8 +128,9 @@ impl Layout {
             .extend(units.map(|row| format!("skipped line {}, which gives units: `{}`", line(row), shown(row.text))));
         let body = &rows[usize::from(header) + usize::from(units.is_some())..];
         let decimal = Decimal::stated(options.decimal)?.unwrap_or_else(|| decimal(body));
+        let has_point = |cell: &str| cell.contains('.') && is_numeral(cell);
         if decimal == Decimal::Unknown && sample.dialect.delimiter == Delimiter::Byte(b';') {
-            let doubtful = body.iter().flat_map(Row::filled).find(|cell| cell.contains('.') && is_numeral(cell));
+            let doubtful = body.iter().flat_map(Row::filled).find(|cell| has_point(cell));
             notices.extend(doubtful.map(|cell| {
                 format!(
                     "read the point in `{}` as a decimal mark; if it separates thousands, pass --decimal ,",
@@ -135,8 +138,10 @@ impl Layout {
                 )
             }));
         }
+        let is_shown = |column: usize| body.iter().any(|row| row.cells.get(column).is_some_and(|cell| has_point(cell)));
+        let unshown = (0..width).map(|column| decimal == Decimal::Unknown && !is_shown(column)).collect();
         let lines_before = if header { units.unwrap_or(first).lines.end } else { first.lines.start };
-        Ok(Self { dialect: sample.dialect, decimal, header, columns, filled_width, lines_before, notices })
+        Ok(Self { dialect: sample.dialect, decimal, unshown, header, columns, filled_width, lines_before, notices })
     }
 }
 
