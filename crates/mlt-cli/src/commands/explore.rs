@@ -154,7 +154,7 @@ impl ExploreArgs {
 /// Returns how to read a few rows like those of `data`, in a file whose layout is its own.
 fn like(data: &Table<'_>, options: &ReadOptions) -> ReadOptions {
     ReadOptions {
-        expected: (0..data.n_columns()).map_while(|column| data.name(column)).map(String::from).collect(),
+        expected: (0..data.n_columns()).filter_map(|column| data.name(column)).map(String::from).collect(),
         width: Some(data.n_columns()),
         format: None,
         delimiter: None,

@@ -87,7 +87,7 @@ impl Predict {
         let visit = |part: Part| {
             self.check_shape(part.shape, fitted)?;
             let first = *width.get_or_insert(part.table.n_columns());
-            if part.table.n_columns() != first && !(has_names && part.table.name(0).is_some()) {
+            if part.table.n_columns() != first && !(has_names && (0..first).any(|at| part.table.name(at).is_some())) {
                 return Err(self.widened(&part.table, first));
             }
             for (column, rows) in self.answer(&model, &answers, style, &part.table, &mut out)? {

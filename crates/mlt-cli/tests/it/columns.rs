@@ -136,3 +136,42 @@ fn every_layout_of_a_table_gives_the_same_model() {
         assert_eq!(model["coefficients"], expected, "{}", &contents[..150]);
     }
 }
+
+/// Returns rows of `y = age + 10 pay`, as `line` writes each from its number, age, pay and y.
+fn wages(header: &str, line: impl Fn(usize, [f64; 3]) -> String) -> String {
+    table(header, 24, |row| {
+        let (age, pay) = (40.0 + 9.0 * noise(row, 0), 4.0 + noise(row, 1));
+        line(row, [age, pay, age + 10.0 * pay])
+    })
+}
+
+#[test]
+fn an_unnamed_index_changes_neither_the_model_nor_how_columns_are_found() {
+    let folder = Folder::with(wages("age,pay,y", |_, [age, pay, y]| format!("{age},{pay},{y}")));
+    folder.write("test.csv", wages(",pay,age,y", |row, [age, pay, y]| format!("{row},{pay},{age},{y}")));
+    folder.fit(&format!("t.csv --target y --test test.csv {LEAST_SQUARES}"));
+    let plain = folder.run("predict m.mlt t.csv");
+    let indices: [fn(usize) -> String; 4] =
+        [|row| row.to_string(), |row| (row * 37 % 101).to_string(), |row| (row % 8).to_string(), |_| String::new()];
+    for index in indices {
+        folder.write("i.csv", wages(",age,pay,y", |row, [age, pay, y]| format!("{},{age},{pay},{y}", index(row))));
+        folder.fit(&format!("i.csv --target y --test test.csv {LEAST_SQUARES}"));
+        assert_eq!(folder.run("predict m.mlt t.csv").ok(), plain.ok());
+        for new in ["pay,age\n5,30\n", ",pay,age\n0,5,30\n", "\"age\",\"pay\"\n\"1\",30,5\n", "pay,,age\n5,,30\n"] {
+            assert_close(&folder.predict(new).numbers("prediction"), &[80.0], 1e-9);
+        }
+    }
+}
+
+#[test]
+fn an_unnamed_feature_is_found_beside_its_neighbour_and_an_index_is_not_taken_for_it() {
+    let folder = Folder::with(wages("age,,y", |_, [age, pay, y]| format!("{age},{pay},{y}")));
+    folder.model(&format!("t.csv --target y {LEAST_SQUARES}"));
+    for new in ["age,\n30,5\n", ",age,,z\n0,30,5,1\n", "30,5\n"] {
+        assert_close(&folder.predict(new).numbers("prediction"), &[80.0], 1e-9);
+    }
+    folder.pipe(",age\n0,30\n", "predict m.mlt -").bad_data(&["unnamed column", "column 2"]);
+
+    folder.model(&format!("t.csv --skip 1 --target 3 {LEAST_SQUARES}"));
+    folder.pipe(",age,pay\n0,30,5\n", "predict m.mlt -").bad_data(&["column 1 has no name", "index"]);
+}

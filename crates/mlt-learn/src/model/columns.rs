@@ -17,6 +17,8 @@ use crate::prepare::words::Vocabulary;
 pub struct Columns {
     width: usize,
     names: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    headerless: bool,
     target: Option<usize>,
     pub missing: Vec<String>,
     #[serde(default)]
@@ -43,6 +45,7 @@ impl Columns {
         let columns = Self {
             width: schema.width,
             names: schema.names.clone(),
+            headerless: schema.headerless,
             target: schema.target,
             missing: missing.to_vec(),
             zero_based,
@@ -100,7 +103,7 @@ fn encoder(columns: Columns, fills: &[f64], mut rarities: &[f64]) -> Result<Enco
         Text { position, vocabulary: Vocabulary::new(words, own.to_vec()) }
     };
     let mut encoder = Encoder {
-        schema: Schema { names, width, target },
+        schema: Schema { names, width, target, headerless: columns.headerless },
         numbers: numbers.iter().zip(fills).map(number).collect(),
         categories: categories.into_iter().map(category).collect(),
         texts: texts.into_iter().map(text).collect(),

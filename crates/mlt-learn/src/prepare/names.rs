@@ -31,6 +31,7 @@ impl Encoder {
             columns.extend(places.iter().filter(|_| matters).map(|place| (place + 1).to_string()));
         }
         columns.extend(self.texts.iter().filter_map(|text| names.get(text.position).cloned()));
+        columns.retain(|name| !name.is_empty());
         columns
     }
 

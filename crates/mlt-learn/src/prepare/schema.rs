@@ -8,15 +8,18 @@ use crate::{Error, Result};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Schema {
-    /// Every column's name; empty if the table had no header.
+    /// Every column's name, which is blank where the header gave none; empty if the table had no header.
     pub names: Vec<String>,
     pub width: usize,
     pub target: Option<usize>,
+    /// Whether the table is known to have had no header. Older files also lack names if it had an unnamed index.
+    pub headerless: bool,
 }
 
 impl Schema {
     pub fn of(table: &Table<'_>, target: Option<usize>) -> Self {
-        Self { names: names_of(table).map(str::to_owned).collect(), width: table.n_columns(), target }
+        let names: Vec<String> = names_of(table).into_iter().map(str::to_owned).collect();
+        Self { headerless: names.is_empty(), names, width: table.n_columns(), target }
     }
 
     /// Returns a column's name, or else its number.
@@ -27,14 +30,12 @@ impl Schema {
     /// Prepares to find columns in `table`: by name where both have names. Otherwise by position, in a table as wide as
     /// the original, as wide without its target, or as wide as the increasing list of `features`.
     pub fn locate<'a>(&'a self, table: &'a Table<'_>, features: &'a [usize]) -> Result<Located<'a>> {
-        let (found, named) = (table.n_columns(), !self.names.is_empty() && table.name(0).is_some());
+        let (found, names) = (table.n_columns(), if self.names.is_empty() { Vec::new() } else { names_of(table) });
         let rule = match self.target {
-            _ if named && !names_of(table).eq(&self.names) => {
+            _ if !names.is_empty() && names != self.names => {
                 let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
-                names_of(table)
-                    .zip(0..)
-                    .for_each(|(name, at)| by_name.entry(name.to_lowercase()).or_default().push(at));
-                Rule::Names(by_name, table)
+                names.iter().zip(0..).for_each(|(name, at)| by_name.entry(name.to_lowercase()).or_default().push(at));
+                Rule::Names(by_name, names)
             }
             _ if found == self.width => Rule::Same,
             Some(target) if found + 1 == self.width => Rule::Without(target),
@@ -46,24 +47,53 @@ impl Schema {
                 return Err(Error::Width { found, expected });
             }
         };
-        Ok(Located { schema: self, rule })
+        Ok(Located { schema: self, rule, has_stray_index: self.headerless && has_index(table) })
+    }
+
+    /// Finds the unnamed column at `position` among other `names`: at its place in a run of as many unnamed columns,
+    /// after the same name. The target does not count, since it may be absent.
+    fn find_unnamed(&self, position: usize, names: &[&str]) -> Option<usize> {
+        let target = self.target.map(|target| self.names[target].to_lowercase()).filter(|name| !name.is_empty());
+        let runs = |names: &mut dyn Iterator<Item = &str>| {
+            let mut runs = vec![(String::new(), Vec::new())];
+            for (at, name) in names.map(str::to_lowercase).enumerate() {
+                match runs.last_mut() {
+                    Some(run) if name.is_empty() => run.1.push(at),
+                    _ if Some(&name) == target.as_ref() => {}
+                    _ => runs.push((name, Vec::new())),
+                }
+            }
+            runs.into_iter()
+        };
+        let (after, own) = runs(&mut self.names.iter().map(String::as_str)).find(|run| run.1.contains(&position))?;
+        let (_, theirs) = runs(&mut names.iter().copied()).find(|run| run.0 == after && run.1.len() == own.len())?;
+        Some(theirs[own.binary_search(&position).ok()?])
     }
 }
 
-fn names_of<'a>(table: &'a Table<'_>) -> impl Iterator<Item = &'a str> {
-    (0..table.n_columns()).map_while(|column| table.name(column))
+/// Returns each column's name, or a blank for none; nothing if the table has no header.
+fn names_of<'a>(table: &'a Table<'_>) -> Vec<&'a str> {
+    let columns = table.columns().filter(|columns| columns.iter().any(|column| column.name.is_some()));
+    columns.into_iter().flatten().map(|column| column.name.as_deref().unwrap_or_default()).collect()
+}
+
+/// Tells whether a table has a header that leaves the first column unnamed, as pandas and R do with their index.
+pub fn has_index(table: &Table<'_>) -> bool {
+    names_of(table).first() == Some(&"")
 }
 
 pub struct Located<'a> {
     schema: &'a Schema,
     rule: Rule<'a>,
+    /// Whether the table starts with an index, of which the schema knows nothing.
+    has_stray_index: bool,
 }
 
 enum Rule<'a> {
     Same,
     Without(usize),
     Only(&'a [usize]),
-    Names(HashMap<String, Vec<usize>>, &'a Table<'a>),
+    Names(HashMap<String, Vec<usize>>, Vec<&'a str>),
 }
 
 impl Located<'_> {
@@ -73,7 +103,11 @@ impl Located<'_> {
             Rule::Same => Some(position),
             Rule::Without(target) => (position != *target).then(|| position - usize::from(position > *target)),
             Rule::Only(features) => features.binary_search(&position).ok(),
-            Rule::Names(by_name, table) => {
+            Rule::Names(_, names) if self.schema.names[position].is_empty() => {
+                let column = format!("an unnamed column like column {} of the training data", position + 1);
+                return self.schema.find_unnamed(position, names).ok_or(Error::MissingColumn { column });
+            }
+            Rule::Names(by_name, names) => {
                 let name = &self.schema.names[position];
                 let twice = |first: usize, second: usize| mlt_core::Error::AmbiguousColumn {
                     wanted: name.clone(),
@@ -82,17 +116,22 @@ impl Located<'_> {
                 };
                 // Where names differ only in case, on either side, only the exact spelling will do.
                 let alike = by_name.get(&name.to_lowercase()).map_or(&[][..], Vec::as_slice);
-                let exact: Vec<usize> = alike.iter().copied().filter(|&at| table.name(at) == Some(name)).collect();
+                let exact: Vec<usize> = alike.iter().copied().filter(|&at| names[at] == name).collect();
                 match (&exact[..], alike) {
                     (&[only], _) => Some(only),
-                    (&[], &[only]) => {
-                        Some(only).filter(|&at| !self.schema.names.iter().any(|own| table.name(at) == Some(own)))
-                    }
+                    (&[], &[only]) => Some(only).filter(|&at| !self.schema.names.iter().any(|own| names[at] == own)),
                     (_, &[first, second, ..]) => return Err(twice(first, second).into()),
                     _ => None,
                 }
             }
         };
+        if self.has_stray_index && found == Some(0) {
+            return Err(Error::Refused(
+                "column 1 has no name, like an index, but the training data had no header, so columns go by position; \
+                 write the data without its index, or name the column"
+                    .into(),
+            ));
+        }
         found.ok_or_else(|| Error::MissingColumn { column: format!("column `{}`", self.schema.name(position)) })
     }
 }
