@@ -5,6 +5,7 @@ use mlt_core::limits::CLASSES;
 use mlt_core::table::{Cell, Column};
 
 use crate::delimited::dialect::tidy;
+use crate::text::settle::Marked;
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
 use crate::values::number::Mark;
@@ -23,13 +24,15 @@ pub struct Encoder<'a> {
     /// If spellings are wanted, the bits of the numbers that have one.
     met: Option<HashSet<u64>>,
     spellings: Vec<(f64, String)>,
+    /// The first text since the last table that was read as a number with a decimal mark.
+    marked: Option<(f64, String)>,
 }
 
 impl<'a> Encoder<'a> {
     pub fn new(usage: Usage, is_used: bool, spelled: bool, mark: Mark, missing: &'a Missing) -> Self {
         let is_plain = usage != Usage::Verbatim && !spelled && missing.numbers().is_empty();
         let (texts, met) = (Interner::default(), spelled.then(HashSet::default));
-        Self { usage, is_used, mark, missing, is_plain, texts, met, spellings: Vec::new() }
+        Self { usage, is_used, mark, missing, is_plain, texts, met, spellings: Vec::new(), marked: None }
     }
 
     /// Tells whether every cell is to be missing, so that no value need be read.
@@ -57,7 +60,17 @@ impl<'a> Encoder<'a> {
     /// Returns the cell of a text, which may spell a number or a missing value.
     pub fn text(&mut self, text: &str) -> f64 {
         let text = tidy(text);
-        self.cell(&text, self.mark.plain(&text))
+        let cell = self.cell(&text, self.mark.plain(&text));
+        if self.is_used && self.marked.is_none() && !cell.is_nan() && text.contains(char::from(self.mark.byte())) {
+            self.marked = Some((cell, text.into()));
+        }
+        cell
+    }
+
+    /// Returns the first text since the last call that was read as a number with a decimal mark. `line` finds a number.
+    pub fn take_marked(&mut self, column: usize, line: impl FnOnce(f64) -> Option<usize>) -> Option<Marked> {
+        let (value, text) = self.marked.take()?;
+        Some(Marked { column, line: line(value)?, text: text, mark: self.mark })
     }
 
     /// Returns the cell of a percentage such as `1.5%`, whose point is known to mark decimals.

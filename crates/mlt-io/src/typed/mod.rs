@@ -74,11 +74,21 @@ impl<'a> Tables<'a> {
     }
 
     /// Joins the `cells` that the `encoders` have made since the last call with their texts.
-    pub fn draft<'e>(&self, cells: Vec<f64>, lines: Lines, encoders: impl Iterator<Item = &'e mut Encoder<'a>>) -> Draft
+    pub fn draft<'e>(
+        &mut self,
+        cells: Vec<f64>,
+        lines: Lines,
+        encoders: impl Iterator<Item = &'e mut Encoder<'a>>,
+    ) -> Draft
     where
         'a: 'e,
     {
-        let columns = encoders.zip(&self.names).map(|(encoder, name)| encoder.take(name.clone())).collect();
+        let mut columns = Vec::new();
+        for (column, (encoder, name)) in encoders.zip(&self.names).enumerate() {
+            let line = |value| lines.of(cells.chunks_exact(self.names.len()).position(|row| row[column] == value)?);
+            self.habits[column].note(encoder.take_marked(column, line).as_ref());
+            columns.push(encoder.take(name.clone()));
+        }
         Draft { cells, columns, lines, ..Draft::default() }
     }
 

@@ -63,7 +63,7 @@ pub fn read(
             report(cx, (row.number as f64 / rows.stated_length() as f64).min(1.0))?;
         }
         if !delivery.whole && grid.cells.len() >= BATCH_CELLS && grid.reaches(&row) {
-            let draft = grid.take(&tables);
+            let draft = grid.take(&mut tables);
             (delivery.visit)(tables.settle(draft)?)?;
         }
         grid.push(&row, rows.has_results)?;
@@ -72,7 +72,7 @@ pub fn read(
         return Err(Problem::HeaderAlone);
     }
     let is_whole = grid.cells.len() == grid.rows * grid.encoders.len();
-    let mut draft = grid.take(&tables);
+    let mut draft = grid.take(&mut tables);
     let total = draft.drop_total(is_whole);
     (delivery.visit)(tables.settle(draft)?)?;
 
@@ -110,7 +110,7 @@ impl<'a> Grid<'a> {
     }
 
     /// Returns the rows since the last call.
-    fn take(&mut self, tables: &Tables<'a>) -> Draft {
+    fn take(&mut self, tables: &mut Tables<'a>) -> Draft {
         self.cells.shrink_to_fit();
         let lines = replace(&mut self.lines, Lines::after(self.rows));
         let draft = tables.draft(take(&mut self.cells), lines, self.encoders.iter_mut());

@@ -145,6 +145,7 @@ for _ in range(33):
     deep = pa.StructArray.from_arrays([deep], ["s"])
 pq.write_table(pa.table({"s": deep}), "deep.parquet", **small)
 pq.write_table(pa.table({"x": ["7", "1,234"]}), "comma.parquet", **small)
+pq.write_table(pa.table({"x": ["7", "1.900", "1.000,5"]}), "marks.parquet", **small)
 
 book = openpyxl.Workbook()
 for values in [["rate", "fine", "quoted"], [0.07, 0.01234, 7], [-0.5, 0.05678, 8]]:

@@ -122,3 +122,8 @@ fn a_timestamp_shows_the_clock_of_its_zone() {
 fn an_ambiguous_spelling_is_placed_by_its_row() {
     check(&with(|_| {}), &[(saved("comma.parquet"), "row 2, column `x`: the separator in `1,234`…")]);
 }
+
+#[test]
+fn a_column_of_strings_has_one_decimal_mark() {
+    check(&with(|_| {}), &[(saved("marks.parquet"), "row 2, column `x`…")]);
+}
