@@ -183,6 +183,10 @@ pub fn is_flag(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile)
 }
 
 fn judge_whole_numbers(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> Role {
+    // pandas and R write their index first and without a name. It may be shuffled, filtered or repeated.
+    if column == 0 && super::schema::has_index(table) {
+        return Role::LeftOut(LeftOut::RowNumber);
+    }
     let hint = table.name(column).map(Hint::of);
     let span = profile.most - profile.least + 1.0;
     // Among a sample of the rows, a count from 1 may start a little later.
