@@ -70,7 +70,7 @@ impl<'a> Encoder<'a> {
     /// Returns the first text since the last call that was read as a number with a decimal mark. `line` finds a number.
     pub fn take_marked(&mut self, column: usize, line: impl FnOnce(f64) -> Option<usize>) -> Option<Marked> {
         let (value, text) = self.marked.take()?;
-        Some(Marked { column, line: line(value)?, text: text, mark: self.mark })
+        Some(Marked { column, line: line(value)?, text, mark: self.mark })
     }
 
     /// Returns the cell of a percentage such as `1.5%`, whose point is known to mark decimals.
