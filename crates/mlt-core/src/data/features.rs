@@ -263,6 +263,36 @@ impl<'a> Features<'a> {
         }))
     }
 
+    /// Returns the columns of a sparse matrix in which some row has an entry, and the matrix of those columns alone,
+    /// which copies the indices and borrows the values. Returns `None` for other layouts, and unless at least
+    /// `least_idle` columns are dropped.
+    ///
+    /// ```
+    /// let x = mlt_core::Features::sparse(vec![0, 1, 3], vec![7, 2, 7], &[1.0, 2.0, 3.0], 9)?;
+    /// let (columns, used) = x.used_columns(1).unwrap();
+    /// assert_eq!((columns, used.row(1).dot(&[1.0, 10.0])), (vec![2, 7], 32.0));
+    /// assert!(x.used_columns(8).is_none());
+    /// # Ok::<(), mlt_core::Error>(())
+    /// ```
+    pub fn used_columns(&self, least_idle: usize) -> Option<(Vec<u32>, Features<'_>)> {
+        let Layout::Sparse { starts, indices, numbers } = &self.layout else { return None };
+        let mut places = (least_idle <= self.columns).then(|| vec![0_u32; self.columns])?;
+        (0..self.n_rows()).for_each(|row| self.row(row).for_each(|column, _| places[column] = 1));
+        let used: Vec<u32> = (0..self.columns).filter(|&column| places[column] > 0).map(|used| used as u32).collect();
+        if self.columns - used.len() < least_idle {
+            return None;
+        }
+        used.iter().zip(0..).for_each(|(&column, place)| places[column as usize] = place);
+        // Rows outside the selection get meaningless indices, but nothing can reach them.
+        let layout = Layout::Sparse {
+            starts: starts[..].into(),
+            indices: indices.iter().map(|&column| places[column as usize]).collect(),
+            numbers: used.partition_point(|&column| (column as usize) < *numbers),
+        };
+        let narrow = Features { layout, columns: used.len(), ..self.view() };
+        Some((used, narrow))
+    }
+
     fn showing<'b>(&'b self, selection: Option<Cow<'b, [u32]>>) -> Features<'b> {
         let layout = match &self.layout {
             Layout::Sparse { starts, indices, numbers } => {

@@ -10,6 +10,8 @@ use crate::{Result, Targets, check};
 
 /// Rows that are worked on together, so that each vector loop is long even with few classes.
 const TILE: usize = 64;
+/// Running results in a fold over many classes.
+const LANES: usize = 8;
 
 /// Writes the class probabilities of one row. One score gives two probabilities. It allocates nothing.
 ///
@@ -35,10 +37,24 @@ pub fn probabilities(scores: &[f64], out: &mut [f64]) {
     out.iter_mut().for_each(|p| *p /= total);
 }
 
+/// Combines the values, a vector at a time where they are many. `neutral` must change nothing.
+#[inline(always)]
+fn fold(values: &[f64], neutral: f64, combine: impl Fn(f64, f64) -> f64) -> f64 {
+    if values.len() < 3 * LANES {
+        return values.iter().copied().fold(neutral, combine);
+    }
+    let ((vectors, rest), mut lanes) = (values.as_chunks::<LANES>(), [neutral; LANES]);
+    for vector in vectors {
+        for lane in 0..LANES {
+            lanes[lane] = combine(lanes[lane], vector[lane]);
+        }
+    }
+    lanes.iter().chain(rest).copied().fold(neutral, combine)
+}
+
 #[inline(always)]
 fn subtract_largest(scores: &[f64], out: &mut [f64]) {
-    let largest =
-        scores.iter().fold(f64::NEG_INFINITY, |largest, &score| if score > largest { score } else { largest });
+    let largest = fold(scores, f64::NEG_INFINITY, |largest, score| if score > largest { score } else { largest });
     // The comparison keeps an infinite score from giving ∞ − ∞.
     out.iter_mut().zip(scores).for_each(|(out, &score)| *out = if score == largest { 0.0 } else { score - largest });
 }
@@ -59,8 +75,8 @@ fn tile(labels: &[u32], count: usize, scores: &[f64], values: &mut [f64], first:
     }
     simd::exp(first);
     for ((odds, &label), beyond_one) in first.chunks_exact_mut(count).zip(labels).zip(&mut beyond_one) {
-        let own = odds[label as usize];
-        let others: f64 = odds.iter().zip(0..).map(|(&odds, class)| if class == label { 0.0 } else { odds }).sum();
+        let own = std::mem::take(&mut odds[label as usize]);
+        let others = fold(odds, 0.0, |sum, odds| sum + odds);
         let share = 1.0 / (own + others);
         odds.iter_mut().for_each(|odds| *odds *= share);
         odds[label as usize] = -others * share;
