@@ -37,11 +37,18 @@ impl Frame {
         }
         for ((shift, scale), (sum, largest)) in frame.shift.iter_mut().zip(&mut frame.scale).zip(sums) {
             if centre && largest > 0.0 {
-                *shift += sum / count;
+                // Values so far apart that their differences overflow are as well centred as they can be.
+                *shift = if sum.is_finite() { *shift + sum / count } else { 0.0 };
             }
             *scale = unit_scale(largest);
         }
         frame
+    }
+
+    /// Returns what is subtracted from a column.
+    #[inline]
+    pub fn shift_of(&self, column: usize) -> f64 {
+        self.shift.get(column).copied().unwrap_or(0.0)
     }
 }
 

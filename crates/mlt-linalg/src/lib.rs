@@ -1,6 +1,7 @@
 //! Products, Gram matrices and factorisations that give the same bytes on any number of threads.
 //!
 //! - [`moments`] reads features once for their sums, their squares and their Gram matrix, as seen in a [`Frame`].
+//! - [`Survey`] finds that frame, with the mean and the deviation of each column.
 //! - [`Shifted`] multiplies features by a few vectors and back, in one pass over memory.
 //! - [`Residuals`] does the same for one vector in twice the precision.
 //! - [`single`] multiplies `f32` matrices on one thread, for networks.
@@ -15,6 +16,7 @@ mod kernel;
 mod moments;
 mod points;
 pub mod single;
+mod survey;
 mod thin;
 
 pub use compensated::{Residuals, Twofold};
@@ -22,6 +24,7 @@ pub use factor::cholesky::Cholesky;
 pub use factor::qr::TallQr;
 pub use factor::spectral::{Eigen, Svd};
 pub use frame::{Frame, unit_scale};
-pub use moments::{Moments, Precision, Target, moments};
-pub use points::{Panel, Points};
+pub use moments::{Moments, Precision, Target, even_blocks, moments};
+pub use points::{Panel, Points, thin_product};
+pub use survey::{OUT_OF_RANGE, Survey};
 pub use thin::Shifted;

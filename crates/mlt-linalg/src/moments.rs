@@ -107,7 +107,13 @@ pub fn moments(
         (false, true) => dispatch(Block::<f64, f32>(&pass, rows, PhantomData)),
         (false, false) => dispatch(Block::<f64, f64>(&pass, rows, PhantomData)),
     };
-    Blocks::new(x.n_rows(), work).at_least((8 * sums / entries).max(128)).reduce(run, Moments::merge).averaged(unit)
+    even_blocks(x.n_rows(), work, (8 * sums / entries).max(128)).reduce(run, Moments::merge).averaged(unit)
+}
+
+/// Cuts `rows` that each cost `work` into blocks of at least `least`. Their number stays a power of two, so that a few
+/// large blocks still divide evenly among threads.
+pub fn even_blocks(rows: usize, work: usize, least: usize) -> Blocks {
+    Blocks::new(rows, work).at_least(rows.div_ceil(1 << (rows / least.max(1)).max(1).ilog2()))
 }
 
 impl Moments {
@@ -124,9 +130,8 @@ impl Moments {
     /// Turns sums, and a lower triangle, into what the fields promise. The weights were multiplied by `unit`.
     fn averaged(mut self, unit: f64) -> Self {
         let (columns, share) = (self.means.len(), if self.weight > 0.0 { self.weight.recip() } else { 0.0 });
-        for sums in [&mut self.means, &mut self.squares, &mut self.cross] {
-            sums.iter_mut().for_each(|sum| *sum *= share);
-        }
+        self.means.iter_mut().chain(&mut self.squares).for_each(|sum| *sum *= share);
+        self.cross.iter_mut().filter(|sum| **sum != 0.0).for_each(|sum| *sum *= share);
         for i in 0..self.gram.len() / columns.max(1) {
             for j in 0..i {
                 self.gram[i * columns + j] *= share;
@@ -174,7 +179,7 @@ impl<X: Lane, T: Lane> WithSimd for Block<'_, X, T> {
         } else {
             TALL_TILE
         };
-        let mut tile = Aligned::<T>::zeros(height * stride);
+        let mut tile = Aligned::<T>::zeros(if pass.gram { height * stride } else { 0 });
         let mut products = Aligned::<T>::zeros(if pass.gram { dense * stride } else { 0 });
         let mut packer = Packer::new(simd, pass.frame);
         let (mut scattered, mut unflushed) = (Scattered::default(), 0);
@@ -205,7 +210,8 @@ impl<X: Lane, T: Lane> WithSimd for Block<'_, X, T> {
                     // With a Gram matrix, the product has time to spare for fetching.
                     let next = rows.start + GROUP;
                     let ahead = if pass.gram { Ahead::default() } else { Ahead::rows::<X>(pass.x, next..next + GROUP) };
-                    packer.pack(&group, &mut tile[depth * stride..][..GROUP * stride], ahead);
+                    let packed = tile.get_mut(depth * stride..(depth + GROUP) * stride).unwrap_or_default();
+                    packer.pack(&group, packed, ahead);
                     depth += GROUP;
                 }
             }
@@ -258,7 +264,7 @@ impl<S: Simd> Packer<S> {
         Self { simd, dense, strips }
     }
 
-    /// Takes rows with the square roots of their weights.
+    /// Takes rows with the square roots of their weights. An empty `out` is left alone.
     #[inline(always)]
     fn pack<X: Lane, T: Lane>(&mut self, group: &[Weighted<'_, X>; GROUP], out: &mut [T], mut ahead: Ahead) {
         let whole = self.dense / S::F64_LANES;
@@ -287,7 +293,9 @@ impl<S: Simd> Packer<S> {
             strip.sum = simd.mul_add_e_f64s(weighted, simd.splat_f64s(root), strip.sum);
             strip.square = simd.mul_add_e_f64s(weighted, weighted, strip.square);
             strip.cross = simd.mul_add_e_f64s(weighted, simd.splat_f64s(root * target), strip.cross);
-            narrow::<S, T>(weighted, &mut out[i * stride + column..]);
+            if stride > 0 {
+                narrow::<S, T>(weighted, &mut out[i * stride + column..]);
+            }
         }
         self.strips[at] = strip;
     }
@@ -325,7 +333,10 @@ impl Scattered {
             let z = value * scale[column];
             sums.means[column] += weight * z;
             sums.squares[column] += weight * z * z;
-            sums.cross[column] += weight * z * target;
+            // Zeros that are never written take no memory.
+            if pass.target.is_some() {
+                sums.cross[column] += weight * z * target;
+            }
             sums.largest[column] = sums.largest[column].max(z.abs());
             if pass.gram {
                 let products = &mut sums.gram[column * scale.len()..][..column];

@@ -19,6 +19,8 @@ use crate::kernel::product::Product;
 const TILE_VALUES: usize = 2048;
 /// Rows that share each load of the shift and the coefficients.
 const GROUP: usize = 4;
+/// The vectors in a long row.
+const MANY_STRIPS: usize = 1024;
 
 /// Receives a tile's rows and their scores, one row after another, and overwrites the scores with the rows of `R`.
 type Link<'a> = &'a mut dyn FnMut(Range<usize>, &mut [f64]);
@@ -94,32 +96,20 @@ impl Sweep<'_> {
         let scattered = if self.shift.len() < columns { tile.clone() } else { 0..0 };
         if let Some(w) = self.w {
             for (row, scores) in scattered.clone().zip(scores.chunks_exact_mut(self.outputs)) {
-                if let [score] = scores {
+                let row = x.row(row);
+                for (score, w) in scores.iter_mut().zip(w.chunks_exact(columns)) {
                     let mut sum = 0.0;
-                    for_each_scattered(x.row(row), |column, value| sum += value * w[column]);
+                    for_each_scattered(row, |column, value| sum += value * w[column]);
                     *score += sum;
-                } else {
-                    for_each_scattered(x.row(row), |column, value| {
-                        scores
-                            .iter_mut()
-                            .enumerate()
-                            .for_each(|(at, score)| *score += value * w[at * columns + column]);
-                    });
                 }
             }
         }
         (self.link)(tile, scores);
         if let Some(gradient) = &mut self.gradient {
             for (row, factors) in scattered.zip(scores.chunks_exact(self.outputs)) {
-                if let [factor] = *factors {
-                    for_each_scattered(x.row(row), |column, value| gradient[column] += factor * value);
-                } else {
-                    for_each_scattered(x.row(row), |column, value| {
-                        factors
-                            .iter()
-                            .enumerate()
-                            .for_each(|(at, factor)| gradient[at * columns + column] += factor * value);
-                    });
+                let row = x.row(row);
+                for (&factor, gradient) in factors.iter().zip(gradient.chunks_exact_mut(columns)) {
+                    for_each_scattered(row, |column, value| gradient[column] += factor * value);
                 }
             }
         }
@@ -146,8 +136,14 @@ impl<X: Lane> WithSimd for OneOutput<'_, X> {
             strip[1] = widen(simd, sweep.w.map_or(&[][..], |w| &w[columns]));
         }
         let (mut scores, mut groups) = (vec![[0.0; GROUP]; height / GROUP], Vec::with_capacity(height / GROUP));
+        // Coefficients that are nearly all 0, as a lasso's are, leave most vectors out of the scores.
+        let is_used = |at: &usize| bytemuck::cast_slice::<_, f64>(&strips[*at][1..2]).iter().any(|&w| w != 0.0);
+        let is_few = whole >= MANY_STRIPS && 3 * (0..whole).filter(is_used).count() < whole;
+        let used: Option<Vec<usize>> = is_few.then(|| (0..whole).filter(is_used).collect());
         while let Some(tile) = sweep.next_tile(height) {
-            let mut ahead = Ahead::rows::<X>(x, tile.end + height..tile.end + 2 * height);
+            // Rows this long are streams that the processor follows by itself, and would push each other out of cache.
+            let fetched = if whole < MANY_STRIPS { height } else { 0 };
+            let mut ahead = Ahead::rows::<X>(x, tile.end + height..tile.end + height + fetched);
             groups.clear();
             for first in tile.clone().step_by(GROUP).filter(|_| dense > 0) {
                 let mut group: [&[X]; GROUP] = [&[]; GROUP];
@@ -159,10 +155,17 @@ impl<X: Lane> WithSimd for OneOutput<'_, X> {
             scores.fill([0.0; GROUP]);
             for (group, scores) in groups.iter().zip(&mut scores).filter(|_| sweep.w.is_some()) {
                 let mut sums = [zero; GROUP];
-                for (at, strip) in strips[..whole].iter().enumerate() {
-                    ahead.step();
-                    ahead.step();
-                    add_scores(simd, shifted(simd, group, at, S::F64_LANES, strip[0]), strip[1], &mut sums);
+                if let Some(used) = &used {
+                    for &at in used {
+                        let [shift, w, _] = strips[at];
+                        add_scores(simd, shifted(simd, group, at, S::F64_LANES, shift), w, &mut sums);
+                    }
+                } else {
+                    for (at, strip) in strips[..whole].iter().enumerate() {
+                        ahead.step();
+                        ahead.step();
+                        add_scores(simd, shifted(simd, group, at, S::F64_LANES, strip[0]), strip[1], &mut sums);
+                    }
                 }
                 if let Some(strip) = strips.get(whole) {
                     add_scores(simd, shifted(simd, group, whole, rest, strip[0]), strip[1], &mut sums);

@@ -2,7 +2,7 @@
 
 use mlt_core::kernel::Argument;
 use mlt_core::{Dataset, Error, Result, check};
-use mlt_linalg::Frame;
+use mlt_linalg::{Frame, Survey};
 
 /// Centring fills in a sparse column. Beyond this many columns, only those that are often non-zero are centred.
 const FEW_COLUMNS: usize = 256;
@@ -14,32 +14,20 @@ pub(crate) struct Columns {
     pub square: f64,
 }
 
-/// Sums over a column's non-zeros in rows of positive weight.
-#[derive(Clone, Copy, Default)]
-struct Sums {
-    count: usize,
-    share: f64,
-    mean: f64,
-    largest: f64,
-    /// The first two moments about `mean`, in units of `largest`.
-    first: f64,
-    second: f64,
-}
-
 impl Columns {
     pub fn measure(data: &Dataset<'_>, argument: Option<Argument>, intercept: bool, standardize: bool) -> Result<Self> {
         let (x, by_distance) = (data.features(), argument == Some(Argument::SquaredDistance));
         let numbers = if standardize { x.indicator_columns().start } else { 0 };
-        let (sums, rows) = sum_columns(data)?;
+        check::enough("fitting", "row", 1, x.n_rows())?;
+        if data.weights().is_some_and(|weights| weights.iter().all(|&weight| weight == 0.0)) {
+            return Err(Error::NoWeight);
+        }
+        let (survey, may_centre) = (Survey::of(x, data.weights())?, intercept && !by_distance);
+        let shares = (may_centre && numbers > FEW_COLUMNS.max(x.n_dense_columns())).then(|| shares_in_use(data));
         let (mut frame, mut square) = (Frame { shift: vec![0.0; numbers], scale: vec![1.0; x.n_columns()] }, 0.0);
-        for (j, sums) in sums.iter().enumerate().filter(|(_, sums)| sums.count > 0) {
-            let zeros = if sums.count == rows { 0.0 } else { (1.0 - sums.share).max(0.0) };
-            let at_zero = -sums.mean / sums.largest;
-            let (first, second) = (sums.first + zeros * at_zero, sums.second + zeros * at_zero * at_zero);
-            let (mean, deviation) = (sums.mean + first * sums.largest, (second - first * first).max(0.0).sqrt());
-            let deviation = if deviation > 2.0 * f64::EPSILON { deviation * sums.largest } else { 0.0 };
-            let may_fill = j < x.n_dense_columns() || numbers <= FEW_COLUMNS || sums.share >= OFTEN;
-            let is_centred = j < numbers && intercept && !by_distance && may_fill;
+        for (j, &deviation) in survey.spreads.iter().enumerate() {
+            let (mean, may_fill) = (survey.mean(j), shares.as_ref().is_none_or(|shares| shares[j] >= OFTEN));
+            let is_centred = j < numbers && may_centre && may_fill;
             let spread = if intercept || by_distance { deviation } else { deviation.hypot(mean) };
             if j < numbers && spread.recip().is_finite() {
                 frame.scale[j] = spread.recip();
@@ -55,34 +43,13 @@ impl Columns {
     }
 }
 
-/// Returns each column's sums, and the number of rows of positive weight.
-fn sum_columns(data: &Dataset<'_>) -> Result<(Vec<Sums>, usize)> {
-    let x = data.features();
-    check::enough("fitting", "row", 1, x.n_rows())?;
-    x.check_finite()?;
-    let weight = |row: usize| data.weights().map_or(1.0, |weights| weights[row]);
-    let total: f64 = (0..x.n_rows()).map(weight).sum();
-    if total == 0.0 {
-        return Err(Error::NoWeight);
+/// Returns for each column the share of the weight in the rows where it is not 0.
+fn shares_in_use(data: &Dataset<'_>) -> Vec<f64> {
+    let (x, weight) = (data.features(), |row: usize| data.weights().map_or(1.0, |weights| weights[row]));
+    let (total, mut shares) = ((0..x.n_rows()).map(weight).sum::<f64>(), vec![0.0; x.n_columns()]);
+    for row in 0..x.n_rows() {
+        let share = weight(row) / total;
+        x.row(row).for_each(|j, value| shares[j] += if value == 0.0 { 0.0 } else { share });
     }
-    let (rows, mut sums) = (|| (0..x.n_rows()).filter(|&row| weight(row) > 0.0), vec![Sums::default(); x.n_columns()]);
-    let mut pass = |add: fn(&mut Sums, f64, f64)| {
-        for row in rows() {
-            let share = weight(row) / total;
-            x.row(row).for_each(|j, value| {
-                if value != 0.0 {
-                    add(&mut sums[j], share, value)
-                }
-            });
-        }
-    };
-    pass(|sums, share, value| {
-        (sums.count, sums.share) = (sums.count + 1, sums.share + share);
-        (sums.mean, sums.largest) = (sums.mean + share * value, sums.largest.max(value.abs()));
-    });
-    pass(|sums, share, value| {
-        let z = (value / 2.0 - sums.mean / 2.0) / sums.largest * 2.0;
-        (sums.first, sums.second) = (sums.first + share * z, sums.second + share * z * z);
-    });
-    Ok((sums, rows().count()))
+    shares
 }

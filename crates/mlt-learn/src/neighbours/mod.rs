@@ -80,7 +80,7 @@ impl Learner for Neighbours {
         };
         let voters = Voters::of(&data);
         self.neighbors.map_or(Ok(()), |k| voters.check_count(k))?;
-        let scales = self.standardize.then(|| scales::measure(&data));
+        let scales = self.standardize.then(|| scales::measure(&data)).transpose()?;
         let index = Index::new(data.features(), scales.as_deref())?;
         let (neighbors, status) = match self.neighbors {
             Some(k) => (k, Status::Exact),

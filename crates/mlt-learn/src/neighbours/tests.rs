@@ -114,7 +114,7 @@ fn scales_are_reciprocal_weighted_deviations() {
     let x =
         Features::sparse(vec![0, 3, 7], vec![0, 2, 3, 1, 2, 3, 4], vec![4.0, 1e9, 7.0, -4.0, 1e9 + 4.0, 7.0, 1.0], 5);
     let data = Dataset::numbers(x.unwrap().indicators_from(4), vec![0.0; 2]).unwrap().weighted(vec![1.0, 3.0]).unwrap();
-    let (scales, expected) = (scales::measure(&data), 3_f64.sqrt().recip());
+    let (scales, expected) = (scales::measure(&data).unwrap(), 3_f64.sqrt().recip());
     assert!(
         scales[..3].iter().all(|scale| (scale - expected).abs() < 1e-15) && scales[3..] == [0.0, 1.0],
         "{scales:?}"

@@ -2,11 +2,14 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
-use faer::{MatMut, Par};
+use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
+use faer::{MatMut, MatRef, Par};
 use mlt_core::simd::{axpy, dot};
 
 /// Up to this order, inner products are done before a blocked method has set itself up. Empirical.
 const SMALL_ORDER: usize = 128;
+/// From so many right-hand sides, and this order, matrix products solve them faster than inner products. Empirical.
+const BLOCKED_FROM: (usize, usize) = (6, 24);
 /// Steps of inverse iteration in a condition estimate.
 const ESTIMATE_STEPS: usize = 3;
 
@@ -60,6 +63,12 @@ impl Cholesky {
     /// If the last of them is incomplete.
     pub fn solve(&self, sides: &mut [f64]) {
         let order = self.roots.len();
+        if order >= BLOCKED_FROM.1 && sides.len() >= BLOCKED_FROM.0 * order {
+            let (factor, count) = (MatRef::from_row_major_slice(&self.factor, order, order), sides.len() / order);
+            let mut sides = MatMut::from_column_major_slice_mut(sides, order, count);
+            solve_lower_triangular_in_place(factor, sides.as_mut(), Par::Seq);
+            return solve_upper_triangular_in_place(factor.transpose(), sides, Par::Seq);
+        }
         self.forward(sides);
         for (i, row) in self.factor.chunks_exact(order.max(1)).enumerate().rev() {
             for b in sides.chunks_exact_mut(order) {
@@ -67,6 +76,14 @@ impl Cholesky {
                 axpy(-b[i], &row[..i], &mut b[..i]);
             }
         }
+    }
+
+    /// Returns the entries of a row of `L`, up to its diagonal.
+    ///
+    /// # Panics
+    /// If there is no such row.
+    pub fn row(&self, row: usize) -> &[f64] {
+        &self.factor[row * self.roots.len()..][..=row]
     }
 
     /// Returns `√(bᵀA⁻¹b)`.

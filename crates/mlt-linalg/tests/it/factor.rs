@@ -65,3 +65,12 @@ fn the_triangle_of_merged_parts_has_the_gram_matrix_of_the_whole() {
         assert!(i <= j || r[i * columns + j] == 0.0);
     }
 }
+
+#[test]
+fn many_sides_are_solved_as_each_is_alone() {
+    let factor = Cholesky::new(differences(50).0, 50).unwrap();
+    let (mut together, mut alone) = (normals(9, 50 * 11), normals(9, 50 * 11));
+    factor.solve(&mut together);
+    alone.chunks_mut(50).for_each(|side| factor.solve(side));
+    together.into_iter().zip(alone).for_each(|(found, expected)| assert_near(found, expected, 1e-9));
+}

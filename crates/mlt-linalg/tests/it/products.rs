@@ -108,3 +108,16 @@ fn compensated_residuals_match_integer_arithmetic() {
         );
     }
 }
+
+#[test]
+fn long_rows_are_scored_by_a_few_coefficients() {
+    let (rows, columns) = (6, 9001);
+    let (x, shift) = (Features::dense(normals(1, rows * columns), rows, columns).unwrap(), normals(2, columns));
+    let w: Vec<f64> = (0..columns).map(|j| if j % 500 == 0 { 1.0 + j as f64 } else { 0.0 }).collect();
+    let mut scores = Vec::new();
+    Shifted::new(&x, &shift).sweep(0..rows, 1, Some(&w), None, &mut |_, values| scores.extend_from_slice(values));
+    assert_eq!(scores.len(), rows);
+    for (score, z) in scores.into_iter().zip(written(&x, &shift)) {
+        assert_near(score, sum(columns, |j| z[j] * w[j]), 1e-9);
+    }
+}
