@@ -7,24 +7,13 @@
 //! Invariant: the data is read, never copied. Rows of weight 0 count for nothing, but must be finite too.
 
 use mlt_core::{Dataset, Error, Features, Result, check};
-use mlt_linalg::{Frame, Moments, Precision, Shifted, Target, moments, unit_scale};
+pub(super) use mlt_linalg::OUT_OF_RANGE;
+use mlt_linalg::{Frame, Moments, Precision, Shifted, Survey, Target};
 
 use super::Settings;
 
-/// A column whose values all lie this close to their centre, relative to its size, varies by rounding alone.
-const CONSTANT: f64 = 2.0 * f64::EPSILON;
-/// Sizes from the reciprocal of this up to it can be squared and summed in single precision.
-const SAFE_SIZE: f64 = 1e9;
-/// Passes in which to find a frame. One is the rule; a column that a sample of rows misjudges takes up to three more.
-const MOST_PASSES: usize = 5;
 /// The values of λ on a path: twelve decades.
 const PATH_STEPS: i32 = 25;
-
-/// The error for data whose sums leave the range of `f64`.
-pub(super) const OUT_OF_RANGE: Error = Error::Numerical {
-    what: "fitting",
-    reason: "the values are so large or so small that their products are out of range; rescale the columns or target",
-};
 
 /// Checked features with their weights and statistics.
 #[derive(Debug)]
@@ -57,53 +46,11 @@ impl<'a> Design<'a> {
     ) -> Result<(Self, Moments)> {
         let (x, weights, intercept) = (data.features(), data.weights(), settings.intercept);
         let total_weight = checked_weight(data, settings)?;
-        let (frame, moments) = settle(x, weights, intercept, |frame| moments(x, frame, weights, target, gram))?;
-        let (mut offsets, mut spreads) = (vec![0.0; x.n_columns()], vec![0.0; x.n_columns()]);
-        let mut cancelled = Vec::new();
-        for (j, scale) in frame.scale.iter().enumerate() {
-            let mean = if intercept { moments.means[j] } else { 0.0 };
-            let variance = moments.squares[j] - mean * mean;
-            offsets[j] = mean / scale;
-            if !is_constant(&frame, &moments, j) {
-                spreads[j] = variance.max(0.0).sqrt() / scale;
-                if variance < 1e-3 * moments.squares[j] {
-                    cancelled.push(j);
-                }
-            }
-        }
-        let mut design = Self { x, weights, total_weight, intercept, frame, offsets, spreads, scales: Vec::new() };
-        design.remeasure(&cancelled);
+        let (Survey { frame, offsets, spreads }, moments) = Survey::with_moments(x, weights, intercept, target, gram)?;
         let scaled = if settings.standardize { x.indicator_columns().start } else { 0 };
         let scale = |(j, &spread): (usize, &f64)| if j < scaled && spread > 0.0 { spread } else { 1.0 };
-        design.scales = design.spreads.iter().enumerate().map(scale).collect();
-        Ok((design, moments))
-    }
-
-    /// Measures again, about their means, the columns that are far from 0 but cannot be shifted.
-    fn remeasure(&mut self, columns: &[usize]) {
-        if columns.is_empty() {
-            return;
-        }
-        let mut sums = vec![[0.0_f64; 3]; columns.len()];
-        let (mut values, mut ranges) = (vec![0.0; columns.len()], vec![(f64::MAX, f64::MIN); columns.len()]);
-        for row in (0..self.x.n_rows()).filter(|&row| self.weight(row) > 0.0) {
-            values.fill(0.0);
-            self.x
-                .row(row)
-                .for_each(|j, value| columns.binary_search(&j).into_iter().for_each(|at| values[at] = value));
-            let share = self.weight(row) / self.total_weight;
-            for (at, &j) in columns.iter().enumerate() {
-                let z = (values[at] - self.shift(j) - self.offsets[j]) * self.frame.scale[j];
-                sums[at] = [sums[at][0] + share, sums[at][1] + share * z, sums[at][2] + share * z * z];
-                ranges[at] = (ranges[at].0.min(values[at]), ranges[at].1.max(values[at]));
-            }
-        }
-        for ((&j, [total, sum, square]), (least, most)) in columns.iter().zip(sums).zip(ranges) {
-            let (mean, varies) = (sum / total, most - least > 2.0 * CONSTANT * most.abs());
-            self.offsets[j] += mean / self.frame.scale[j];
-            let variance = if varies { (square / total - mean * mean).max(0.0) } else { 0.0 };
-            self.spreads[j] = variance.sqrt() / self.frame.scale[j];
-        }
+        let scales = spreads.iter().enumerate().map(scale).collect();
+        Ok((Self { x, weights, total_weight, intercept, frame, offsets, spreads, scales }, moments))
     }
 
     /// Returns a row's weight.
@@ -115,7 +62,7 @@ impl<'a> Design<'a> {
     /// Returns what is subtracted from a column.
     #[inline]
     pub fn shift(&self, column: usize) -> f64 {
-        self.frame.shift.get(column).copied().unwrap_or(0.0)
+        self.frame.shift_of(column)
     }
 
     /// Returns the shifted columns, for products.
@@ -142,44 +89,4 @@ fn checked_weight(data: &Dataset<'_>, settings: &Settings) -> Result<f64> {
         return Err(Error::NoWeight);
     }
     check::that(total.is_normal(), "total weight", total, "from 1e-307 to 1e308")
-}
-
-fn is_constant(frame: &Frame, moments: &Moments, column: usize) -> bool {
-    moments.largest[column] / frame.scale[column] <= CONSTANT * frame.shift.get(column).map_or(0.0, |shift| shift.abs())
-}
-
-/// Guesses a frame, and corrects it until the moments measured in it have neither cancelled nor left their range.
-fn settle(
-    x: &Features<'_>,
-    weights: Option<&[f64]>,
-    centre: bool,
-    measure: impl Fn(&Frame) -> Moments,
-) -> Result<(Frame, Moments)> {
-    let mut frame = Frame::guess(x, weights, centre);
-    for pass in 1..=MOST_PASSES {
-        let moments = measure(&frame);
-        if moments.means.iter().any(|mean| !mean.is_finite()) {
-            x.check_finite()?;
-        }
-        let mut settled = true;
-        for j in 0..x.n_columns() {
-            let (mean, square, largest) = (moments.means[j], moments.squares[j], moments.largest[j]);
-            let size = if square.is_normal() { square.sqrt() } else { largest };
-            let in_range = largest == 0.0 || (SAFE_SIZE.recip()..SAFE_SIZE).contains(&size);
-            // With very uneven weights, no number may lie within a few deviations of the mean.
-            let off_centre = centre && j < frame.shift.len() && mean * mean > 0.75 * square && pass < MOST_PASSES;
-            if !in_range {
-                frame.scale[j] = unit_scale(size.min(f64::MAX) / frame.scale[j]);
-            } else if off_centre && !is_constant(&frame, &moments, j) {
-                frame.shift[j] += mean / frame.scale[j];
-            } else if mean.is_finite() {
-                continue;
-            }
-            settled = false;
-        }
-        if settled {
-            return Ok((frame, moments));
-        }
-    }
-    Err(OUT_OF_RANGE)
 }

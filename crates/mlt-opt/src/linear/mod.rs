@@ -9,9 +9,12 @@ mod judge;
 mod lasso;
 mod least_squares;
 mod logistic;
+mod outer;
 mod perceptron;
 mod rowwise;
+mod sample;
 mod sgd;
+mod span;
 mod svm;
 
 use std::ops::ControlFlow;
@@ -20,6 +23,7 @@ pub use lasso::{elastic_net, elastic_net_path};
 pub use logistic::{logistic, logistic_path};
 pub use perceptron::{Mistakes, perceptron};
 pub use sgd::{Passes, sgd};
+pub use span::in_own_span;
 pub use svm::{svm, svm_path};
 
 pub use least_squares::{least_squares, least_squares_path};

@@ -29,8 +29,8 @@ use crate::driver::Driver;
 
 /// The relative gap at which to stop unless the settings give another.
 const TOLERANCE: f64 = 1e-6;
-/// The most Newton steps. A few dozen are the rule.
-const BUDGET: usize = 300;
+/// The most steps. A few dozen are the rule.
+const BUDGET: usize = 500;
 /// Steps without progress after which rounding is taken to have won.
 const PATIENCE: usize = 12;
 

@@ -37,6 +37,26 @@ impl Penalty {
         x - (slope + self.threshold.copysign(pull) + self.ridge * x) / (curvature + self.ridge)
     }
 
+    /// Returns the `t` nearest to 0 that minimises `Σ g(x − t)` over some `values`, which it may sort.
+    pub fn centre(self, values: &mut [f64]) -> f64 {
+        let (count, sum) = (values.len() as f64, values.iter().sum::<f64>());
+        // The slope in `t`, where so many values lie below it.
+        let slope =
+            |t: f64, below: usize| self.threshold * (2.0 * below as f64 - count) + self.ridge * (count * t - sum);
+        let (negative, positive) =
+            (values.iter().filter(|&&x| x < 0.0).count(), values.iter().filter(|&&x| x > 0.0).count());
+        if slope(0.0, negative) <= 0.0 && slope(0.0, values.len() - positive) >= 0.0 {
+            return 0.0;
+        }
+        values.sort_unstable_by(f64::total_cmp);
+        // Of the two ends of a flat stretch, the upper is the nearer if it lies below 0.
+        let has_risen =
+            |at: &usize| slope(values[*at], at + 1) > 0.0 || values[*at] > 0.0 && slope(values[*at], at + 1) == 0.0;
+        let at = (0..values.len()).find(has_risen).unwrap_or(values.len() - 1);
+        let before = slope(values[at], at);
+        if before > 0.0 && self.ridge > 0.0 { values[at] - before / (self.ridge * count) } else { values[at] }
+    }
+
     /// Returns `g(x) + g*(v) − vx` as a sum of terms that are not negative. Without a ridge, `|v|` must not exceed the
     /// threshold.
     pub fn fenchel_gap(self, x: f64, v: f64) -> f64 {

@@ -8,10 +8,9 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use mlt_core::loss::{self, CrossEntropy, Surrogate};
-use mlt_core::parallel::Blocks;
 use mlt_core::simd::{axpy, dot};
 use mlt_core::{Dataset, Result, Targets, check};
-use mlt_linalg::Target;
+use mlt_linalg::{Target, even_blocks};
 
 use super::penalty::Penalty;
 use super::quadratic::Gram;
@@ -58,7 +57,7 @@ pub(super) struct Point {
     pub slopes: Vec<f32>,
     /// For classes, the root mean square of the length of a row's scores.
     pub score_size: f64,
-    /// For a softmax, the least of the rows' largest scores, if that is below 0.
+    /// For a softmax with absent classes, the least of the rows' largest scores, if that is below 0.
     pub least_top_score: f64,
     /// The most terms that were added plainly for an entry of the gradient.
     pub terms: usize,
@@ -182,6 +181,17 @@ impl<'a> Problem<'a> {
         point.loss + total.value()
     }
 
+    /// Adds to all of a softmax's coefficients of each column what makes their penalty least. No probability changes.
+    pub fn centre(&self, parameters: &mut [f64], penalty: Penalty) {
+        let (coefficients, mut values) = (&mut parameters[..self.level(0)], Vec::with_capacity(self.outputs));
+        for (column, &scale) in self.columns.design.scales.iter().enumerate() {
+            values.clear();
+            values.extend(coefficients[column..].iter().step_by(self.width()));
+            let centre = penalty.scaled(scale).centre(&mut values);
+            coefficients[column..].iter_mut().step_by(self.width()).for_each(|w| *w -= centre);
+        }
+    }
+
     /// Returns the caller's model.
     pub fn solution(&self, point: &Point) -> Result<Solution> {
         let mut solution = if let Some(classes) = &self.classes {
@@ -207,8 +217,8 @@ impl<'a> Problem<'a> {
         let (design, outputs) = (&self.columns.design, self.outputs);
         let entries = if reads { design.x.entries_per_row().max(1) } else { 1 };
         // A block's gradient costs at most a thirty-second of its rows, and all of them together fit in memory.
-        let blocks = Blocks::new(self.rows(), outputs * (entries + LINK_WORK));
-        let blocks = blocks.at_least((32 * self.width() / entries).max(128));
+        let least = (32 * self.width() / entries).max(if outputs > 1 { 256 } else { 128 });
+        let blocks = even_blocks(self.rows(), outputs * (entries + LINK_WORK), least);
         let mut slopes = vec![0.0; if self.classes.is_some() { self.rows() * outputs } else { 0 }];
         // Each block takes its own part of the slopes, so no lock is ever contended.
         let parts: Vec<_> = slopes.chunks_mut(blocks.size() * outputs).map(Mutex::new).collect();
@@ -242,9 +252,10 @@ impl<'a> Problem<'a> {
                     let share = self.share(row);
                     for (score, level) in scores.iter_mut().zip(levels) {
                         *score = if share > 0.0 { *score + level } else { 0.0 };
-                        totals.score_squares += share * *score * *score;
                     }
-                    if outputs > 1 {
+                    totals.score_squares +=
+                        share * if let [score] = *scores { score * score } else { dot(scores, scores) };
+                    if outputs > 1 && self.absent > 0 {
                         totals.least_top_score =
                             totals.least_top_score.min(scores.iter().fold(f64::MIN, |a, &b| a.max(b)));
                     }
@@ -263,10 +274,11 @@ impl<'a> Problem<'a> {
                 let share = self.share(row);
                 let weighted = |value: f64| if share > 0.0 { share * value } else { 0.0 };
                 values[at] = weighted(values[at]);
-                (at * outputs..(at + 1) * outputs).for_each(|at| scores[at] = weighted(slopes[at]));
+                let own = scores[at * outputs..][..outputs].iter_mut().zip(&slopes[at * outputs..]);
+                own.for_each(|(score, &slope)| *score = weighted(slope));
             }
             totals.loss.add_every(1, values);
-            totals.slopes.iter_mut().enumerate().for_each(|(output, sum)| sum.add_every(outputs, &scores[output..]));
+            Sum::add_columns(&mut totals.slopes, scores);
         };
         if reads {
             self.columns.design.shifted().sweep(rows, outputs, Some(w), Some(&mut gradient), &mut link);

@@ -1,6 +1,7 @@
 //! Proximal Newton steps. Each minimises a quadratic model on a working set, and checks the result by a pass.
 //!
-//! For the square loss the model is exact but for its precision, so the steps are those of iterative refinement.
+//! For the square loss the model is exact but for its precision, so the steps are those of iterative refinement. A softmax
+//! on many rows takes more and far cheaper steps on an estimate of its Hessian, for as long as they make progress.
 
 use mlt_core::Result;
 use mlt_linalg::{Precision, unit_scale};
@@ -8,7 +9,7 @@ use mlt_linalg::{Precision, unit_scale};
 use super::gap::Certificate;
 use super::penalty::Penalty;
 use super::problem::{Place, Point, Problem, Start};
-use super::quadratic::{Budget, Coordinate, Gathered, Gram, Hessian, minimise};
+use super::quadratic::{Budget, ClassBlocks, Coordinate, Gathered, Gram, Hessian, minimise};
 use super::working_set::WorkingSet;
 use crate::driver::{Measure, Method, Step};
 
@@ -19,6 +20,12 @@ const SHORTER: f64 = 0.3;
 const ARMIJO: f64 = 1e-4;
 /// Steps for one λ after which a Gram matrix is taken in double precision, for numbers and for classes. Empirical.
 const SINGLE_STEPS: [usize; 2] = [3, 12];
+/// Steps for one λ after which the blocks of a softmax give way to its exact Hessian. Empirical.
+const BLOCK_STEPS: usize = 200;
+/// They also do after so many steps that lower neither the objective nor the gap, which is before the driver gives up.
+const IDLE_STEPS: usize = 8;
+/// Their estimate of the Hessian is not worth solving precisely. Empirical.
+const ROUGH_BUDGET: Budget = Budget { sweeps: 8, least_work: 200_000 };
 
 /// The unrest below which the working set is expected to hold the final support. Empirical.
 const CALM: f64 = 0.15;
@@ -55,7 +62,22 @@ pub(super) struct Solver<'a> {
     /// Steps since λ was set.
     steps: usize,
     gram: Option<Gram>,
+    /// For a softmax that they suit, until they prove too slow.
+    blocks: Option<ClassBlocks>,
+    best: Best,
     gathered: Gathered,
+}
+
+/// The last clear progress at this λ.
+#[derive(Debug, Clone, Copy)]
+struct Best {
+    objective: f64,
+    gap: f64,
+    step: usize,
+}
+
+impl Best {
+    const NONE: Self = Self { objective: f64::INFINITY, gap: f64::INFINITY, step: 0 };
 }
 
 /// New values for some parameters, by their index.
@@ -69,7 +91,18 @@ impl<'a> Solver<'a> {
     pub fn new(problem: &'a Problem<'a>, Start { point, gram }: Start, lambda: f64, effort: Effort) -> Self {
         let penalty = problem.penalty(lambda);
         let proof = Certificate::of(problem, &point, penalty);
-        Self { problem, effort, penalty, point, proof, steps: 0, gram, gathered: Gathered::default() }
+        Self {
+            problem,
+            effort,
+            penalty,
+            point,
+            proof,
+            steps: 0,
+            gram,
+            blocks: ClassBlocks::suiting(problem),
+            best: Best::NONE,
+            gathered: Gathered::default(),
+        }
     }
 
     pub fn point(&self) -> &Point {
@@ -78,7 +111,8 @@ impl<'a> Solver<'a> {
 
     /// Changes λ and keeps the model.
     pub fn set_lambda(&mut self, lambda: f64) {
-        (self.penalty, self.steps) = (self.problem.penalty(lambda), 0);
+        (self.penalty, self.steps, self.best) = (self.problem.penalty(lambda), 0, Best::NONE);
+        self.blocks.iter_mut().for_each(ClassBlocks::forget);
         self.proof = Certificate::of(self.problem, &self.point, self.penalty);
     }
 
@@ -98,6 +132,7 @@ impl<'a> Solver<'a> {
         // The gap of a lasso falls in proportion to the violations.
         let enough = (0.3 * self.effort.tolerance / relative_gap).min(ROUGH);
         match (&self.gram, &self.problem.classes) {
+            _ if self.blocks.is_some() => ROUGH,
             (Some(_), None) => 0.0,
             (Some(_), Some(_)) => 1e-3 * enough,
             (None, None) if set.unrest < CALM => enough,
@@ -128,7 +163,8 @@ impl<'a> Solver<'a> {
         let free = |level| Coordinate { value: 0.0, slope: point.gradient[level], penalty: Penalty::default() };
         coordinates.extend(levels.clone().map(free));
 
-        let found = minimise(&coordinates, hessian, forcing, self.effort.budget);
+        let budget = if self.blocks.is_some() { ROUGH_BUDGET } else { self.effort.budget };
+        let found = minimise(&coordinates, hessian, forcing, budget);
         let changes = coordinates.iter().zip(&found).filter(|&(from, &to)| from.value != to);
         let promise =
             changes.map(|(from, &to)| from.slope * (to - from.value) + from.penalty.change(from.value, to)).sum();
@@ -156,10 +192,19 @@ impl<'a> Solver<'a> {
             if parameters == self.point.parameters {
                 break;
             }
+            let step = self.blocks.is_some().then(|| {
+                let step = parameters.iter().zip(&self.point.parameters).map(|(to, from)| to - from).collect();
+                // Separate blocks take this direction to be curved, and would crawl along it.
+                self.problem.centre(&mut parameters, self.penalty);
+                step
+            });
             let point = self.problem.evaluate(parameters)?;
             let proof = Certificate::of(self.problem, &point, self.penalty);
             let promise = ARMIJO * length * proposal.promise.min(0.0);
             if point.is_finite() && proof.objective <= self.proof.objective + promise + self.proof.noise {
+                if let Some((blocks, step)) = self.blocks.as_mut().zip(step) {
+                    blocks.record(step, length, [&self.point.gradient, &point.gradient]);
+                }
                 (self.point, self.proof) = (point, proof);
                 return Ok(Step::Moved);
             }
@@ -180,15 +225,30 @@ impl Method for Solver<'_> {
     fn step(&mut self) -> Result<Step> {
         self.refresh_gram();
         self.steps += 1;
+        let Certificate { objective, gap, .. } = self.proof;
+        if objective < (1.0 - 1e-12) * self.best.objective || gap < 0.8 * self.best.gap {
+            self.best = Best { objective, gap: gap.min(self.best.gap), step: self.steps };
+        }
+        self.blocks.take_if(|_| self.steps > BLOCK_STEPS.min(self.best.step + IDLE_STEPS));
         let mut set = WorkingSet::choose(self.problem, &self.point, self.penalty, &self.proof, self.gram.is_some());
         let forcing = self.forcing(&set);
-        let proposal = if let Some(gram) = &self.gram {
+        if let Some(blocks) = &mut self.blocks {
+            let (problem, point) = (self.problem, &self.point);
+            blocks.admit(problem, point, &mut set.places, |place| {
+                let threshold = self.penalty.threshold * problem.columns.design.scales[place.column];
+                point.parameters[problem.index(place)] != 0.0 || problem.centred_slope(point, place).abs() > threshold
+            });
+        }
+        let proposal = if let Some(blocks) = &self.blocks {
+            self.propose(&set.places, &mut blocks.hessian(self.problem, &set.places), forcing)
+        } else if let Some(gram) = &self.gram {
             set.places.sort_unstable();
             self.propose(&set.places, &mut gram.restricted(self.problem, &set.places), forcing)
         } else {
             self.gathered.admit(self.problem, &mut set.places);
             self.propose(&set.places, &mut self.gathered.hessian(self.problem, &self.point, &set.places), forcing)
         };
-        self.search(&proposal)
+        let step = self.search(&proposal)?;
+        Ok(if matches!(step, Step::Stalled) && self.blocks.take().is_some() { Step::Moved } else { step })
     }
 }

@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 use mlt_core::simd::{axpy, dot};
 use mlt_core::{Context, Status};
 
-use super::problem::{Arithmetic, Model, Problem};
+use super::problem::{Arithmetic, Model, Point, Problem};
 use super::refine::Attempt;
 
 /// Runs in one fit. Two reach rounding level if each reaches its goal.
@@ -24,6 +24,11 @@ const REDUCTION: f64 = 1e-11;
 const PATH_STEPS: usize = 100;
 /// The gradient that is small enough on a path, relative to that of the constant model.
 const PATH_REDUCTION: f64 = 1e-5;
+/// A λ of a path is also left once its gap, or the gain of so many steps together, is below this share of the objective.
+/// Empirical.
+const PATH_GAIN: (usize, f64) = (3, 1e-6);
+/// A penalty below this share of the bulk's eigenvalue is weak. Empirical.
+const WEAK: f64 = 1e-3;
 /// Curvature, in equilibrated units, below which a direction is null to working precision.
 const FLAT: f64 = 1e-15;
 /// A column with a larger entry in a null vector of entries near 1 takes part in the dependency.
@@ -42,14 +47,30 @@ impl<'a> Conjugate<'a> {
     pub fn new(problem: &'a Problem<'a>, cx: &'a Context<'a>) -> Self {
         let order = problem.active.len();
         let mut solver = Self { problem, cx, damping: vec![1.0; order], steps: 0, cancelled: false };
-        // With few rows, staying in their span also bounds the number of steps by the number of rows.
         if problem.design.x.n_rows() <= order {
-            solver.share_scale(&vec![true; order]);
+            solver.suit_few_rows();
         } else if problem.lambda == 0.0 {
             let dependent = solver.dependent_columns();
             solver.share_scale(&dependent);
         }
         solver
+    }
+
+    /// With more columns than rows, most eigenvalues are the penalty's alone, and scaling would scatter them. So columns
+    /// are scaled only as far as they outweigh the bulk of the others. Under a weak penalty none is: staying in the span
+    /// of the rows then bounds the number of steps by their number.
+    fn suit_few_rows(&mut self) {
+        let (problem, design) = (self.problem, &self.problem.design);
+        let variances = || problem.active.iter().map(|&j| (design.spreads[j] / design.scales[j]).powi(2));
+        // The bulk's eigenvalue `τ` solves `Σ min(variance, τ) = rows · τ`, which this approaches from above.
+        let level = |bulk: f64| variances().map(|variance| variance.min(bulk)).sum::<f64>() / design.x.n_rows() as f64;
+        let bulk = level(level(level(f64::INFINITY)));
+        if !(problem.lambda > WEAK * bulk && bulk.is_normal()) {
+            return self.share_scale(&vec![true; self.damping.len()]);
+        }
+        for (damping, variance) in self.damping.iter_mut().zip(variances()) {
+            *damping = (variance + problem.lambda) / (variance + problem.lambda + bulk);
+        }
     }
 
     /// Finds the columns in the null space's support: what solving cannot recover of an arbitrary vector is null.
@@ -74,7 +95,12 @@ impl<'a> Conjugate<'a> {
     }
 
     /// Returns a step that takes `gradient` towards 0. `done` sees what is left of it, and the objective's decrease.
-    fn solve(&mut self, mut gradient: Vec<f64>, most_steps: usize, done: impl Fn(&[f64], f64) -> bool) -> Vec<f64> {
+    fn solve(
+        &mut self,
+        mut gradient: Vec<f64>,
+        most_steps: usize,
+        mut done: impl FnMut(&[f64], f64) -> bool,
+    ) -> Vec<f64> {
         let (mut step, mut direction) = (vec![0.0; gradient.len()], vec![0.0; gradient.len()]);
         let (mut last_slope, mut decrease) = (f64::INFINITY, 0.0);
         for _ in 0..most_steps {
@@ -107,7 +133,6 @@ impl<'a> Conjugate<'a> {
     pub fn fit(mut self) -> Attempt {
         let problem = self.problem;
         let tolerance = problem.tolerance.filter(|_| problem.lambda > 0.0);
-        let dual_units: Vec<f64> = problem.columns().map(|(j, unit)| (unit * problem.stiffness(j)).recip()).collect();
         let measure = |model| Attempt::new(problem, problem.evaluate(model, Arithmetic::Twofold), Status::Budget);
         let (mut attempt, mut last_length) = (measure(problem.constant()), f64::INFINITY);
         for run in 0..=MOST_RUNS {
@@ -122,15 +147,17 @@ impl<'a> Conjugate<'a> {
             if attempt.status != Status::Budget || run == MOST_RUNS || length > last_length / 2.0 {
                 break;
             }
-            let point = attempt.point();
+            // With millions of columns every vector counts, so each is dropped as soon as it can be.
+            let Point { model, bias, objective, .. } = attempt.into_point();
             let step = self.solve(gradient, MOST_STEPS, |left, decrease| {
-                let twice_gap = || left.iter().zip(&dual_units).map(|(g, unit)| (g * unit).powi(2)).sum::<f64>();
                 norm(left) <= (REDUCTION * length).max(floor / 4.0)
-                    || tolerance.is_some_and(|tolerance| twice_gap() <= tolerance * (point.objective - decrease))
+                    || tolerance.is_some_and(|tolerance| twice_gap(problem, left) <= tolerance * (objective - decrease))
             });
             // The first run may well end with a longer gradient and a lower objective.
             last_length = if run == 0 { f64::INFINITY } else { length };
-            attempt = measure(problem.stepped(&point.model, point.bias, &step));
+            let next = problem.stepped(&model, bias, &step);
+            drop((model, step));
+            attempt = measure(next);
         }
         attempt.iterations = self.steps;
         attempt
@@ -141,9 +168,22 @@ impl<'a> Conjugate<'a> {
         let problem = self.problem;
         let goal = PATH_REDUCTION * norm(&problem.gather(&problem.first_gradient));
         let point = problem.evaluate(model, Arithmetic::Plain);
-        let step = self.solve(problem.gather(&point.gradient), PATH_STEPS, |left, _| norm(left) <= goal);
+        let mut decreases = Vec::new();
+        let step = self.solve(problem.gather(&point.gradient), PATH_STEPS, |left, decrease| {
+            decreases.push(decrease);
+            let before = decreases.iter().rev().nth(PATH_GAIN.0);
+            let least = PATH_GAIN.1 * (point.objective - decrease);
+            norm(left) <= goal
+                || twice_gap(problem, left) <= least
+                || before.is_some_and(|before| decrease - before <= least)
+        });
         problem.stepped(&point.model, point.bias, &step)
     }
+}
+
+/// Returns twice the duality gap at an equilibrated gradient.
+fn twice_gap(problem: &Problem<'_>, gradient: &[f64]) -> f64 {
+    problem.columns().zip(gradient).map(|((j, unit), slope)| (slope / (unit * problem.stiffness(j))).powi(2)).sum()
 }
 
 fn norm(vector: &[f64]) -> f64 {

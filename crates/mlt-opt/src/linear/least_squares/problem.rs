@@ -205,10 +205,12 @@ impl<'a> Problem<'a> {
     pub fn curve(&self, direction: &[f64]) -> Vec<f64> {
         let w = self.scatter(direction);
         let level = -mlt_core::simd::dot(&w, &self.design.offsets);
-        let (_, _, product) = self.plain_pass(&w, |_| level);
-        self.columns()
-            .map(|(j, unit)| product[j] * unit + self.stiffness(j) * unit * (self.stiffness(j) * w[j]))
-            .collect()
+        let (_, _, mut product) = self.plain_pass(&w, |_| level);
+        for (at, (j, unit)) in self.columns().enumerate() {
+            product[at] = product[j] * unit + self.stiffness(j) * unit * (self.stiffness(j) * w[j]);
+        }
+        product.truncate(self.active.len());
+        product
     }
 
     /// Returns the means of `r²`, of `r`, and of `r` times each centred column, where `r = z·w + rest(row)`.
@@ -248,7 +250,8 @@ impl<'a> Problem<'a> {
             (product + sum * -self.design.shift(j) + sum * -self.design.offsets[j]).value() / weight
         };
         let bias = if self.design.intercept { sum.value() / weight } else { 0.0 };
-        (squares / weight, bias, products.into_iter().enumerate().map(centred).collect())
+        drop(w);
+        (squares / weight, bias, products.iter().copied().enumerate().map(centred).collect())
     }
 }
 

@@ -65,6 +65,13 @@ impl Attempt {
         &self.point
     }
 
+    /// Returns the point without its gradient.
+    pub fn into_point(self) -> Point {
+        let Self { mut point, .. } = self;
+        point.gradient = Vec::new();
+        point
+    }
+
     /// Drops the model's further digits, if it has any, and measures what is left.
     fn rounded(self, problem: &Problem<'_>) -> Self {
         if self.point.model.trailing.is_empty() {

@@ -1,21 +1,20 @@
 //! The pieces of the loss's Hessian: Gram matrices whose rows are weighted by how uncertain the model is of them.
-//!
-//! Where rows are plentiful, each is drawn with a chance in proportion to its weight times its squared length, and
-//! reweighted. So confident rows cost nothing, and the few rows that hold a rare column are not missed.
 
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use mlt_core::parallel::Blocks;
-use mlt_core::simd::{dot, vectorized};
-use mlt_core::{Features, Row, Seed};
+use mlt_core::{Features, Seed};
 use mlt_linalg::{Moments, Precision, moments};
 
-use super::problem::{Columns, Problem};
+use super::problem::Problem;
+use crate::linear::sample;
 
 /// Numbers in single precision that may be kept for the rows, beyond a tenth of the data's memory.
 const SPARE_VALUES: usize = 1 << 20;
+/// A class's curvature lies in its own rows, so this many are watched for each, up to the second count of numbers.
+const ROWS_PER_CLASS: usize = 32;
+const MOST_FOR_CLASSES: usize = 1 << 24;
 
 /// Returns one row from each of `count` equal stretches of `0..rows`, so that neither sorted nor periodic rows mislead.
 pub(super) fn spread_rows(rows: usize, count: usize) -> Vec<u32> {
@@ -51,7 +50,8 @@ impl Curvature {
     pub fn new(x: &Features<'_>, outputs: usize, is_complete: bool) -> Self {
         // Beside its slopes, a row takes room for its number, its length and two weights.
         let room = (SPARE_VALUES + x.n_rows() * x.entries_per_row() / 5) / (outputs + 6);
-        let room = if is_complete { x.n_rows() } else { room };
+        let for_classes = (ROWS_PER_CLASS * outputs).min(MOST_FOR_CLASSES / outputs);
+        let room = if is_complete { x.n_rows() } else { room.max(for_classes) };
         let slopes = (0..room.min(x.n_rows()) * outputs).map(|_| AtomicU32::new(0)).collect();
         let watched = (room < x.n_rows()).then(|| spread_rows(x.n_rows(), room));
         Self { outputs, watched, slopes, lengths: OnceLock::new() }
@@ -86,18 +86,21 @@ impl Curvature {
         let slope = |bits: &AtomicU32| f64::from(f32::from_bits(bits.load(Relaxed)));
         // A slope's size is p or 1 − p. The addend makes up for one that was rounded to 1.
         let variance = |bits| slope(bits).abs() * (1.0 + f64::from(f32::EPSILON) / 4.0 - slope(bits).abs());
-        let weight = |(at, slopes)| {
-            let (row, slopes): (usize, &[AtomicU32]) = (self.row(at), slopes);
-            let p = |class: usize| slope(&slopes[class]) + f64::from(problem.classes.labels[row] as usize == class);
-            let bent = match bend {
-                Bend::Own(output) => variance(&slopes[output]),
-                Bend::Mean => slopes.iter().map(variance).sum::<f64>() / (self.outputs - 1) as f64,
-                Bend::Pair(a, b) => p(a) * p(b),
-            };
-            // `max` drops the NaN of a row whose scores overflowed.
-            (stands_for * problem.row_share(row) * bent).max(0.0)
+        let p = |at: usize, slopes: &[AtomicU32], class: usize| {
+            slope(&slopes[class]) + f64::from(problem.classes.labels[self.row(at)] as usize == class)
         };
-        rows.enumerate().map(weight).collect()
+        let mut weights: Vec<f64> = match bend {
+            Bend::Own(output) => rows.map(|slopes| variance(&slopes[output])).collect(),
+            Bend::Mean => {
+                rows.map(|slopes| slopes.iter().map(variance).sum::<f64>() / (self.outputs - 1) as f64).collect()
+            }
+            Bend::Pair(a, b) => rows.enumerate().map(|(at, slopes)| p(at, slopes, a) * p(at, slopes, b)).collect(),
+        };
+        for (at, weight) in weights.iter_mut().enumerate() {
+            // `max` drops the NaN of a row whose scores overflowed.
+            *weight = (stands_for * problem.row_share(self.row(at)) * *weight).max(0.0);
+        }
+        weights
     }
 
     /// Returns the squared lengths of the watched rows, which the first call measures.
@@ -105,12 +108,8 @@ impl Curvature {
         if let Some(lengths) = self.lengths.get() {
             return lengths;
         }
-        let x = self.features(problem.data.features());
-        let mut lengths = vec![0.0; x.n_rows()];
-        Blocks::new(x.n_rows(), x.entries_per_row()).for_each_mut(&mut lengths, 1, |rows, lengths| {
-            let mut ruler = Ruler::new(problem.columns);
-            rows.zip(lengths).for_each(|(row, length)| *length = ruler.squared_length(x.row(row)).min(1e30) as f32);
-        });
+        // Measuring uses the thread pool, which must not happen while the cell is locked.
+        let lengths = sample::squared_lengths(problem.columns, &self.features(problem.data.features()));
         self.lengths.get_or_init(|| lengths)
     }
 
@@ -125,16 +124,8 @@ impl Curvature {
     ) -> Moments {
         let (all, weights) = (problem.data.features(), self.weights(problem, bend));
         let Some((draws, seed)) = draws else { return self.measure(problem, &self.features(all), &weights, gram) };
-        let importance = weights.iter().zip(self.lengths(problem)).map(|(weight, &length)| weight * f64::from(length));
-        let rate = draws as f64 / importance.clone().sum::<f64>().max(f64::MIN_POSITIVE.sqrt());
-        let (mut rows, mut drawn) = (Vec::with_capacity(draws), Vec::with_capacity(draws));
-        for (at, importance) in importance.enumerate() {
-            let chance = (rate * importance).min(1.0);
-            if f64::from(seed.nth(at as u64).bits() as u32) + 0.5 < chance * 2_f64.powi(32) {
-                rows.push(self.row(at) as u32);
-                drawn.push(weights[at] / chance);
-            }
-        }
+        let (mut rows, drawn) = sample::draw(&weights, self.lengths(problem), draws, seed);
+        rows.iter_mut().for_each(|at| *at = self.row(*at as usize) as u32);
         self.measure(problem, &all.select(&rows), &drawn, gram)
     }
 
@@ -152,39 +143,5 @@ impl Curvature {
             }
         }
         found
-    }
-}
-
-/// Measures rows with each column in units of its size, and the intercept as a column of ones.
-struct Ruler<'a> {
-    columns: &'a Columns<'a>,
-    reciprocals: Vec<f64>,
-    scaled: Vec<f64>,
-}
-
-impl<'a> Ruler<'a> {
-    fn new(columns: &'a Columns<'a>) -> Self {
-        let reciprocals = columns.sizes.iter().map(|size| if size.is_normal() { size.recip() } else { 0.0 }).collect();
-        Self { columns, reciprocals, scaled: vec![0.0; columns.design.frame.shift.len()] }
-    }
-
-    fn squared_length(&mut self, row: Row<'_>) -> f64 {
-        let (Self { columns, reciprocals, scaled }, mut total) = (self, 1.0);
-        if scaled.len() < reciprocals.len() {
-            row.for_each(|j, value| total += ((value - columns.design.shift(j)) * reciprocals[j]).powi(2));
-            return total;
-        }
-        row.write(scaled);
-        let frame = columns.design.frame.shift.iter().zip(&*reciprocals);
-        vectorized(
-            #[inline(always)]
-            || {
-                scaled
-                    .iter_mut()
-                    .zip(frame)
-                    .for_each(|(value, (shift, reciprocal))| *value = (*value - shift) * reciprocal)
-            },
-        );
-        total + dot(scaled, scaled)
     }
 }

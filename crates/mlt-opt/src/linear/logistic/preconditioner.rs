@@ -80,7 +80,9 @@ impl Recipe {
         let products = factors.min(1.0) * entries * (entries / if self.exact { 4.0 } else { 8.0 } + 4.0 * scattered);
         let gram = 48.0 * rows + draws * (2.0 * entries + products + 96.0);
         let solves = if self.tier == Tier::Whole { 1.0 } else { factors.min(1.0) * problem.outputs as f64 };
-        (grams * gram + factors * order.powi(3) / 4.0, 4.0 * solves * order * order)
+        // Many small factors are bound by setting them up, and by chains of short inner products.
+        let overhead = if factors > 1.0 { 400.0 * order * order.min(128.0) } else { 0.0 };
+        (grams * gram + factors * (order.powi(3) / 4.0 + overhead), 4.0 * solves * order * order)
     }
 }
 
@@ -172,18 +174,29 @@ impl Part {
     }
 
     fn solve(&self, sides: &mut [f64]) {
-        let (means, weight, centred) = match self {
+        let (means, weight, factor) = match self {
             Self::Whole(factor) => return factor.solve(sides),
-            Self::Block { means, weight, centred } => (means, weight, centred),
-        };
-        for side in sides.chunks_exact_mut(means.len() + 1) {
-            let (side, level) = side.split_at_mut(means.len());
-            axpy(-level[0], means, side);
-            match centred {
-                Centred::Factor(factor) => factor.solve(side),
-                Centred::Diagonal(diagonal) => side.iter_mut().zip(diagonal).for_each(|(side, entry)| *side /= entry),
+            Self::Block { means, weight, centred: Centred::Factor(factor) } => (means, weight, factor),
+            Self::Block { means, weight, centred: Centred::Diagonal(diagonal) } => {
+                for side in sides.chunks_exact_mut(means.len() + 1) {
+                    let (side, level) = side.split_at_mut(means.len());
+                    for ((side, mean), entry) in side.iter_mut().zip(means).zip(diagonal) {
+                        *side = (*side - level[0] * mean) / entry;
+                    }
+                    level[0] = level[0] / weight - dot(means, side);
+                }
+                return;
             }
-            level[0] = level[0] / weight - dot(means, side);
+        };
+        let width = means.len();
+        let mut steps = Vec::with_capacity(sides.len());
+        for side in sides.chunks_exact(width + 1) {
+            steps.extend(side.iter().zip(means).map(|(slope, mean)| slope - side[width] * mean));
+        }
+        factor.solve(&mut steps);
+        for (side, step) in sides.chunks_exact_mut(width + 1).zip(steps.chunks_exact(width)) {
+            side[..width].copy_from_slice(step);
+            side[width] = side[width] / weight - dot(means, step);
         }
     }
 }

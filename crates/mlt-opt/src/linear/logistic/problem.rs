@@ -82,6 +82,7 @@ pub(super) struct Problem<'a> {
     pub data: &'a Dataset<'a>,
     pub classes: &'a Classes<'a>,
     pub outputs: usize,
+    weights: Option<&'a [f64]>,
     /// The reciprocal of the total weight.
     unit: f64,
 }
@@ -90,7 +91,8 @@ impl<'a> Problem<'a> {
     pub fn new(columns: &'a Columns<'a>, data: &'a Dataset<'a>, classes: &'a Classes<'a>) -> Self {
         let mut total = Sum::default();
         total.add_every(1, &classes.weights);
-        Self { columns, data, classes, outputs: loss::n_outputs(classes.targets()), unit: total.value().recip() }
+        let (outputs, weights) = (loss::n_outputs(classes.targets()), data.weights());
+        Self { columns, data, classes, outputs, weights, unit: total.value().recip() }
     }
 
     /// Returns the number of coefficients, which is where the levels start.
@@ -107,7 +109,7 @@ impl<'a> Problem<'a> {
     /// Returns a row's share of the total weight.
     #[inline(always)]
     pub fn row_share(&self, row: usize) -> f64 {
-        self.data.weights().map_or(self.unit, |weights| weights[row] * self.unit)
+        self.weights.map_or(self.unit, |weights| weights[row] * self.unit)
     }
 
     /// Returns a class's share of the total weight.
@@ -122,7 +124,9 @@ impl<'a> Problem<'a> {
 
     /// Cuts rows into blocks, each of which outweighs the gradient that it must set up and hand back.
     pub fn blocks(&self, rows: usize) -> Blocks {
-        Blocks::new(rows, self.row_work() / 4).at_least(96 * self.n_coefficients() / self.row_work())
+        // Several outputs are also copied into the layout of a matrix product, and back.
+        let weight = if self.outputs > 1 && self.data.features().n_dense_columns() > 0 { 768 } else { 96 };
+        Blocks::new(rows, self.row_work() / 4).at_least(weight * self.n_coefficients() / self.row_work())
     }
 
     /// Returns the best parameters whose coefficients are all 0. Softmax levels sum to 0, and steps keep them so.
@@ -154,7 +158,11 @@ impl<'a> Problem<'a> {
             &mut |tile, scores| {
                 match levels {
                     [level] => scores.iter_mut().for_each(|score| *score += level),
-                    _ => scores.iter_mut().zip(levels.iter().cycle()).for_each(|(score, level)| *score += level),
+                    _ => {
+                        for scores in scores.chunks_exact_mut(outputs) {
+                            scores.iter_mut().zip(levels).for_each(|(score, level)| *score += level);
+                        }
+                    }
                 }
                 link(tile, scores);
             },
@@ -205,7 +213,7 @@ impl<'a> Problem<'a> {
             );
             curvature.note(tile, &first);
             loss.add_every(1, &values);
-            slopes.iter_mut().enumerate().for_each(|(output, sum)| sum.add_every(outputs, &scores[output..]));
+            Sum::add_columns(&mut slopes, scores);
         });
         Totals { gradient, slopes, loss, own_score }
     }

@@ -37,6 +37,8 @@ const THINNING: usize = 8;
 const REBUILDING: f64 = 0.75;
 /// It is kept, though, while each step promises less than this share of the one before. Empirical.
 const FAST: f64 = 0.02;
+/// A block that all classes share is kept for at least so many steps at one λ. Empirical.
+const SHARED_STEPS: usize = 12;
 
 pub(super) struct Solver<'a> {
     problem: &'a Problem<'a>,
@@ -48,6 +50,8 @@ pub(super) struct Solver<'a> {
     memory: Lbfgs,
     curvature: Curvature,
     preconditioner: Option<(Tier, Preconditioner)>,
+    /// The step and the λ at which it was built.
+    built: (usize, f64),
     steps: usize,
     /// Steps since λ was set.
     steps_here: usize,
@@ -92,6 +96,7 @@ impl<'a> Solver<'a> {
             memory: Lbfgs::new(pairs.clamp(3, 20)),
             curvature,
             preconditioner: None,
+            built: (0, lambda),
             steps: 0,
             steps_here: 0,
             work: (0.0, 0.0),
@@ -152,16 +157,20 @@ impl<'a> Solver<'a> {
 
     /// Comes near the optimum, without proof. Meanwhile it reports the share `done`.
     pub fn approach(&mut self, cx: &Context<'_>, done: f64) -> ControlFlow<()> {
+        let mut fall = None;
         for _ in 0..MOST_ROUGH_STEPS {
             self.report(cx, done)?;
-            self.aim();
+            // The direction that the last test chose still holds, unless the preconditioner is new.
+            let fresh = self.refresh(false);
+            self.falls = [fall.filter(|_| !fresh).unwrap_or_else(|| self.choose_direction()), self.falls[0]];
             // The less of the Hessian a direction knows, the more of the fall it overlooks.
             let caution = match self.preconditioner {
                 Some((Tier::Whole, _)) => 1.0,
-                Some((Tier::Separate, _)) => 0.1,
+                Some((Tier::Separate | Tier::Shared, _)) => 0.1,
                 _ => 0.01,
             };
-            if !self.advance() || self.choose_direction() <= caution * ROUGH * self.point.objective {
+            fall = self.advance().then(|| self.choose_direction());
+            if fall.is_none_or(|fall| fall <= caution * ROUGH * self.point.objective) {
                 break;
             }
         }
@@ -185,8 +194,8 @@ impl<'a> Solver<'a> {
         self.problem.data.n_rows() as f64 * self.problem.row_work() as f64 + 64.0 * self.direction.len() as f64
     }
 
-    /// Builds a preconditioner if there is none, or if one is due.
-    fn refresh(&mut self, is_forced: bool) {
+    /// Builds a preconditioner if there is none, or if one is due. Tells whether it did.
+    fn refresh(&mut self, is_forced: bool) -> bool {
         let (problem, current) = (self.problem, self.preconditioner.as_ref().map(|(tier, _)| *tier));
         // Without a penalty, only the true Newton step tells convergence from separation.
         let is_newton = self.lambda == 0.0;
@@ -206,18 +215,24 @@ impl<'a> Solver<'a> {
         let (building, applying) = recipe.work(problem);
         let is_paid = building <= REBUILDING * self.work.1;
         let is_fast = self.falls[0] < FAST * self.falls[1] && self.falls[1].is_finite();
-        if is_forced || current.is_none() || is_newton && recipe.tier == Tier::Whole || is_paid && !is_fast {
+        // One block for all classes stays a rough estimate however fresh it is.
+        let is_same = current == Some(recipe.tier) && self.built.1 == self.lambda;
+        let is_young = recipe.tier == Tier::Shared && is_same && self.steps < self.built.0 + SHARED_STEPS;
+        let is_stale = is_paid && !is_fast && !is_young;
+        let is_due = is_forced || current.is_none() || is_newton && recipe.tier == Tier::Whole || is_stale;
+        if is_due {
             self.preconditioner = None;
             let seed = Seed::default().nth(self.steps as u64);
             let built = Preconditioner::build(problem, self.lambda, &self.curvature, recipe, seed);
             self.preconditioner = Some((recipe.tier, built));
-            self.work.1 = 0.0;
+            (self.work.1, self.built) = (0.0, (self.steps, self.lambda));
             if recipe.tier == Tier::Whole || is_forced {
                 self.memory.clear();
             }
         }
         let step = self.pass_work() + applying;
         self.work = (self.work.0 + step, self.work.1 + step);
+        is_due
     }
 
     /// Chooses the next direction, and returns the fall that it promises.

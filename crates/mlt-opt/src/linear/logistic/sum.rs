@@ -28,6 +28,24 @@ impl Sum {
         terms.chunks(RUN * stride).for_each(|run| self.add(run.iter().step_by(stride).sum()));
     }
 
+    /// Adds to each of the `sums` its own column of the `terms`, which are stored one row after another.
+    #[inline(always)]
+    pub fn add_columns(sums: &mut [Self], terms: &[f64]) {
+        const LANES: usize = 8;
+        let width = sums.len();
+        let (whole, rest) = sums.as_chunks_mut::<LANES>();
+        for run in terms.chunks(RUN * width) {
+            for (at, sums) in whole.iter_mut().enumerate() {
+                let mut totals = [0.0; LANES];
+                for row in run.chunks_exact(width) {
+                    totals.iter_mut().zip(&row[at * LANES..][..LANES]).for_each(|(total, term)| *total += term);
+                }
+                sums.iter_mut().zip(totals).for_each(|(sum, total)| sum.add(total));
+            }
+        }
+        rest.iter_mut().zip(width - width % LANES..).for_each(|(sum, column)| sum.add_every(width, &terms[column..]));
+    }
+
     pub fn merge(&mut self, other: Self) {
         self.add(other.total);
         self.lost += other.lost;

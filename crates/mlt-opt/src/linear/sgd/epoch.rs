@@ -7,7 +7,7 @@
 //!   mean curvature of a row, not the largest, and an epoch has at most twice as many visits as rows.
 
 use mlt_core::loss::probabilities;
-use mlt_core::simd::lane;
+use mlt_core::simd::{self, lane};
 use mlt_core::{Result, Rng, Seed, Targets};
 
 use super::Passes;
@@ -116,7 +116,13 @@ impl<'a> Epochs<'a> {
         for start in (0..count).step_by(self.batch) {
             let batch = start..count.min(start + self.batch);
             for at in batch.clone() {
-                prefetch(self.design, self.visits.get(at + AHEAD).map(|visit| visit.row));
+                let next = self.visits.get(at + AHEAD).map(|visit| visit.row);
+                prefetch(self.design, next);
+                match (self.targets, next.map(|row| row as usize)) {
+                    (Targets::Numbers(values), Some(row)) => simd::prefetch(&values[row..=row]),
+                    (Targets::Classes { labels, .. }, Some(row)) => simd::prefetch(&labels[row..=row]),
+                    (_, None) => {}
+                }
                 self.differentiate(self.visits[at].row as usize, (at - start) * outputs);
             }
             // Backwards, since the last row is still loaded. A short batch takes a short step, so all rows count alike.

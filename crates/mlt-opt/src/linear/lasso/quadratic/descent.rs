@@ -15,7 +15,7 @@ const MEMORY: usize = 5;
 /// Extrapolations between sweeps over all coordinates. Empirical.
 const CYCLES: usize = 3;
 /// The multiply-adds, a few seconds' worth, after which a caller should get the chance to cancel.
-const MOST_WORK: usize = 1 << 33;
+const MOST_WORK: usize = (1_usize << 31).saturating_mul(4);
 /// What visiting a coordinate costs beside its products, in multiply-adds.
 const OVERHEAD: usize = 32;
 /// How often, and by what factor, the sweeps are held to a stricter target when they have understated the violations.

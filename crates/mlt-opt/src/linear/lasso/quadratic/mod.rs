@@ -3,15 +3,19 @@
 //! - `descent` sweeps the coordinates, and extrapolates from the sweeps.
 //! - `support` solves exactly on the support, once the sweeps have cost as much as that does.
 //! - `gram` holds `H` as a matrix; `columns` applies it through the columns that `gather` has copied.
+//! - `blocks` estimates the `H` of a softmax by one matrix for each class, which `secants` corrects.
 //!
 //! Invariant: a move is kept only if it lowers the model.
 
+mod blocks;
 mod columns;
 mod descent;
 mod gather;
 mod gram;
+mod secants;
 mod support;
 
+pub(super) use blocks::ClassBlocks;
 pub(super) use descent::minimise;
 pub(super) use gather::Gathered;
 pub(super) use gram::Gram;
@@ -54,6 +58,16 @@ pub(super) trait Hessian {
 
     /// Returns about how many multiply-adds a [`product`](Self::product) and an [`add`](Self::add) take.
     fn costs(&self, at: usize) -> [usize; 2];
+
+    /// Returns the cost of an entry of [`block`](Self::block), if that is available for these coordinates.
+    fn block_cost(&self, _coordinates: &[usize]) -> Option<usize> {
+        None
+    }
+
+    /// Returns `H` in some coordinates, faster than their products give it.
+    fn block(&self, _coordinates: &[usize]) -> Option<Vec<f64>> {
+        None
+    }
 
     /// Returns the numbers that stand for `d`. They are all 0 where `d` is.
     fn state(&mut self) -> &mut [f64];

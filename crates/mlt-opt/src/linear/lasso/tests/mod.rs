@@ -3,6 +3,7 @@
 mod certificate;
 mod inputs;
 mod path;
+mod softmax;
 
 use mlt_core::loss::n_outputs;
 use mlt_core::{Context, Dataset, Features, Fit, Seed, Targets, class_of};
