@@ -1,14 +1,16 @@
 //! Polynomial models: a linear model on [`PolynomialMap`]'s orthogonal features, with the degree chosen by validation.
 
 use mlt_approx::features::PolynomialMap;
-use mlt_core::{Context, Dataset, Fit, Learner, Predictor, Result, Row};
+use mlt_core::{Context, Dataset, Features, Fit, Learner, Predictor, Result, Row};
 
-use crate::select::{self, Choice, Training, Visit};
+use crate::select::{self, Choice, Score, Training};
 use crate::{Linear, LinearModel};
 
 /// Validation tries degrees up to this, while their terms are at most [`MOST_TERMS_TRIED`] and fewer than the rows.
 const MOST_DEGREE_TRIED: usize = 30;
 const MOST_TERMS_TRIED: usize = 500;
+/// Degrees are compared on this many rows, which is 80 for each term at the least.
+const MOST_ROWS_COMPARED: usize = 40_000;
 /// It stops after this many degrees without a gain. An odd or even function gains only at every second one.
 const PATIENCE: usize = 4;
 /// A higher degree must lower the loss by this factor, and by more than rounding. Empirical.
@@ -52,38 +54,49 @@ impl Polynomial {
         Ok((map, data.with_features(features)?))
     }
 
-    fn validate(&self, training: &mut dyn Training, degree: usize, cx: &Context<'_>) -> Result<Choice> {
-        let path = |data: &Dataset<'_>, cx: &Context<'_>, visit: Visit<'_>| {
+    fn validate(
+        &self,
+        training: &mut dyn Training,
+        degree: usize,
+        most_rows: usize,
+        cx: &Context<'_>,
+    ) -> Result<Choice> {
+        let path = |data: &Dataset<'_>, valid: &Features<'_>, cx: &Context<'_>, score: Score<'_>| {
             let (map, mapped) = self.mapped(data, degree)?;
-            self.linear
-                .path(&mapped, cx, &mut |linear| visit(linear.lambda(), &PolynomialModel { map: map.clone(), linear }))
+            self.linear.path(&mapped, cx, &mut |linear| {
+                score(linear.lambda(), &PolynomialModel { map: map.clone(), linear }, valid)
+            })
         };
-        select::lambda(training, self.linear.validation_loss(), path, cx)
+        select::search(training, self.linear.validation_loss(), most_rows, &path, cx)
+    }
+
+    /// Returns the degree of least loss, with its λ if all rows took part.
+    fn choose_degree(&self, training: &mut dyn Training, cx: &Context<'_>) -> Result<(usize, Option<f64>)> {
+        let (rows, numbers) =
+            training.data(None).map(|data| (data.n_rows(), data.features().indicator_columns().start))?;
+        let (mut degree, mut best) = (1, self.validate(training, 1, MOST_ROWS_COMPARED, cx)?);
+        let is_affordable = |&degree: &usize| PolynomialMap::count(numbers, degree) <= MOST_TERMS_TRIED.min(rows - 1);
+        for candidate in (2..=MOST_DEGREE_TRIED).take_while(is_affordable) {
+            if candidate > degree + PATIENCE {
+                break;
+            }
+            match self.validate(training, candidate, MOST_ROWS_COMPARED, cx) {
+                Ok(choice) if choice.loss < GAIN * best.loss - ROUNDING => (degree, best) = (candidate, choice),
+                // Without a penalty, a higher degree may separate the classes, and then has no fit.
+                Ok(_) | Err(mlt_core::Error::Separable) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok((degree, (rows <= MOST_ROWS_COMPARED).then_some(best.lambda)))
     }
 
     pub(crate) fn fit_training(&self, training: &mut dyn Training, cx: &Context<'_>) -> Result<Fit<PolynomialModel>> {
-        let (rows, numbers) =
-            training.data(None).map(|data| (data.n_rows(), data.features().indicator_columns().start))?;
-        let mut degree = self.degree.unwrap_or(1);
-        let mut lambda = self.linear.lambda;
-        if self.degree.is_none() || lambda.is_none() {
-            let mut best = self.validate(training, degree, cx)?;
-            let is_affordable = |&degree: &usize| {
-                self.degree.is_none() && PolynomialMap::count(numbers, degree) <= MOST_TERMS_TRIED.min(rows - 1)
-            };
-            for candidate in (2..=MOST_DEGREE_TRIED).take_while(is_affordable) {
-                if candidate > degree + PATIENCE {
-                    break;
-                }
-                match self.validate(training, candidate, cx) {
-                    Ok(choice) if choice.loss < GAIN * best.loss - ROUNDING => (degree, best) = (candidate, choice),
-                    // Without a penalty, a higher degree may separate the classes, and then has no fit.
-                    Ok(_) | Err(mlt_core::Error::Separable) => {}
-                    Err(error) => return Err(error),
-                }
-            }
-            lambda = lambda.or(Some(best.lambda));
-        }
+        let (degree, found) =
+            self.degree.map_or_else(|| self.choose_degree(training, cx), |given| Ok((given, None)))?;
+        let lambda = match self.linear.lambda.or(found) {
+            Some(lambda) => lambda,
+            None => self.validate(training, degree, usize::MAX, cx)?.lambda,
+        };
         let data = training.data(None)?;
         let (map, mapped) = self.mapped(&data, degree)?;
         Ok(self.linear.lambda(lambda).fit(&mapped, cx)?.map(|linear| PolynomialModel { map, linear }))

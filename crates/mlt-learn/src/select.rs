@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 
 use mlt_core::loss::{Loss, ZeroOne, empirical_risk, n_outputs};
 use mlt_core::split::{self, Fold};
-use mlt_core::{Context, Dataset, Error, Predictor, Progress, Result, Seed, Targets};
+use mlt_core::{Context, Dataset, Error, Features, Predictor, Progress, Result, Seed, Targets};
 
 const STAGE: &str = "choosing lambda";
 const FOLDS: usize = 5;
@@ -17,6 +17,8 @@ const MOST_SCORES: usize = 1 << 17;
 /// A path ends this many steps past its best λ, if the loss has by then risen by [`CLEARLY_WORSE`]. Empirical.
 const PATIENCE: usize = 3;
 const CLEARLY_WORSE: f64 = 1.05;
+/// On this many rows, a loss that does not count errors is steady enough to wait one step less.
+const STEADY_ROWS: usize = 1000;
 /// While the best loss is above this share of the first, it has to rise by [`FAR_WORSE`] instead.
 const LEARNED: f64 = 0.7;
 const FAR_WORSE: f64 = 2.0;
@@ -52,6 +54,9 @@ impl Training for &Dataset<'_> {
 
 /// Receives each λ of a path with its model, from the largest λ down, and may end the path.
 pub type Visit<'a> = &'a mut dyn FnMut(f64, &dyn Predictor) -> ControlFlow<()>;
+
+/// Is [`Visit`], and is also given the validation rows in the form that the model takes.
+pub type Score<'a> = &'a mut dyn FnMut(f64, &dyn Predictor, &Features<'_>) -> ControlFlow<()>;
 
 /// The outcome of validation.
 #[derive(Debug, Clone, Copy)]
@@ -92,12 +97,32 @@ pub fn lambda(
     path: impl Fn(&Dataset<'_>, &Context<'_>, Visit<'_>) -> Result<()>,
     cx: &Context<'_>,
 ) -> Result<Choice> {
+    let path = |train: &Dataset<'_>, valid: &Features<'_>, cx: &Context<'_>, score: Score<'_>| {
+        path(train, cx, &mut |lambda, model| score(lambda, model, valid))
+    };
+    search(training, loss, usize::MAX, &path, cx)
+}
+
+/// Fits a fold's training rows along the grid, given its validation rows.
+type Path<'a> = &'a dyn Fn(&Dataset<'_>, &Features<'_>, &Context<'_>, Score<'_>) -> Result<()>;
+
+/// Is [`lambda`] with a `path` that may rewrite the validation rows, on at most `most_rows` of each part of a fold.
+pub fn search(
+    training: &mut dyn Training,
+    loss: &dyn Loss,
+    most_rows: usize,
+    path: Path<'_>,
+    cx: &Context<'_>,
+) -> Result<Choice> {
     let (folds, unit) = training.data(None).map(|data| (folds(&data, cx), unit_of(data.targets())))?;
     // Positive floats are ordered as their bits are. Each λ has its number of folds and its total loss.
     let mut totals: BTreeMap<u64, (usize, f64)> = BTreeMap::new();
-    for (index, fold) in folds.iter().enumerate() {
-        let watcher = |inner: Progress| cx.report(STAGE, (index as f64 + inner.done) / folds.len() as f64);
-        if cx.report(STAGE, index as f64 / folds.len() as f64).is_break() {
+    let count = folds.len() as f64;
+    for (index, Fold { train, test }) in folds.into_iter().enumerate() {
+        let [train, test] = [train, test].map(|rows| sample(rows, most_rows, cx.seed().derive("tuning rows")));
+        let fold = &Fold { train, test };
+        let watcher = |inner: Progress| cx.report(STAGE, (index as f64 + inner.done) / count);
+        if cx.report(STAGE, index as f64 / count).is_break() {
             break;
         }
         let data = training.data(Some(&fold.train))?;
@@ -115,9 +140,13 @@ pub fn lambda(
             classes => classes,
         };
         let (mut scores, mut first, mut best, mut since_best) = (Vec::new(), None, f64::INFINITY, 0);
-        let mut visit = |lambda: f64, model: &dyn Predictor| {
+        // Only a λ that every fold has reached can be chosen.
+        let most_folds = totals.values().map(|total| total.0).max();
+        let last = totals.iter().find(|(_, total)| Some(total.0) == most_folds).map_or(0, |(&bits, _)| bits);
+        let patience = if rows.len() >= STEADY_ROWS && loss.range().is_none() { PATIENCE - 1 } else { PATIENCE };
+        let mut visit = |lambda: f64, model: &dyn Predictor, x: &Features<'_>| {
             scores.resize(valid.n_rows() * model.n_outputs(), 0.0);
-            let scored = model.scores(valid.features(), &mut scores);
+            let scored = model.scores(x, &mut scores);
             scores.iter_mut().for_each(|score| *score /= unit);
             let risk = scored.and_then(|()| empirical_risk(loss, targets, &scores, valid.weights()));
             let risk = risk.unwrap_or(f64::INFINITY);
@@ -126,13 +155,10 @@ pub fn lambda(
             (best, since_best) = if risk < best { (risk, 0) } else { (best, since_best + 1) };
             // Until the model has learned something, a rise may be noise, with the real fall still to come.
             let has_learned = best < LEARNED * *first.get_or_insert(risk);
-            if since_best >= PATIENCE && risk > best * if has_learned { CLEARLY_WORSE } else { FAR_WORSE } {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
+            let is_past = since_best >= patience && risk > best * if has_learned { CLEARLY_WORSE } else { FAR_WORSE };
+            if is_past || lambda.to_bits() <= last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        match path(&train, &cx.untraced().watched(&watcher), &mut visit) {
+        match path(&train, valid.features(), &cx.untraced().watched(&watcher), &mut visit) {
             // A fold may be left with one class or no weight, though the whole is not.
             Ok(()) | Err(Error::TooFew { .. } | Error::NoWeight) => {}
             Err(error) => return Err(error),

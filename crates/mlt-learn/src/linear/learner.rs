@@ -2,12 +2,16 @@
 
 use std::ops::ControlFlow;
 
-use mlt_core::loss::{CrossEntropy, Loss, Square};
-use mlt_core::{Context, Dataset, Error, Fit, Learner, Result, Targets, check};
+use mlt_core::loss::{CrossEntropy, Loss, Square, n_outputs};
+use mlt_core::{Context, Dataset, Error, Features, Fit, Learner, Result, Targets, check};
 use mlt_opt::linear::{self, Mistakes, Passes, Settings, Solution};
 
 use super::{LinearModel, Novikoff};
-use crate::select::{self, RampedError, Training, Visit};
+use crate::select::{self, RampedError, Score, Training};
+
+/// The columns of a sparse matrix that no row uses are dropped for the fit if they are one in so many, and if their
+/// coefficients are one for so many entries. Each coefficient costs a solver about 100 bytes, and dropping 4 an entry.
+const IDLE: (usize, usize) = (8, 24);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Family {
@@ -193,15 +197,38 @@ impl Linear {
     }
 
     pub(crate) fn fit_training(&self, training: &mut dyn Training, cx: &Context<'_>) -> Result<Fit<LinearModel>> {
-        let path = |data: &Dataset<'_>, cx: &Context<'_>, visit: Visit<'_>| {
-            self.path(data, cx, &mut |model| visit(model.lambda, &model))
+        let given = if self.family == Family::Perceptron { Some(0.0) } else { self.lambda };
+        let data = training.data(None)?;
+        let x = data.features();
+        if let Some((columns, narrow)) = without_idle_columns(&data) {
+            // An error must name the column as the caller knows it.
+            x.check_finite()?;
+            let narrow = data.with_features(narrow)?;
+            let fit = self.solve(&narrow, given.map_or_else(|| self.tune(&mut &narrow, cx), Ok)?, cx)?;
+            return Ok(fit.map(|model| model.widened(&columns, x.n_columns())));
+        }
+        if let Some(lambda) = given {
+            return self.solve(&data, lambda, cx);
+        }
+        drop(data);
+        let lambda = self.tune(training, cx)?;
+        self.solve(&training.data(None)?, lambda, cx)
+    }
+
+    fn tune(&self, training: &mut dyn Training, cx: &Context<'_>) -> Result<f64> {
+        let path = |train: &Dataset<'_>, valid: &Features<'_>, cx: &Context<'_>, score: Score<'_>| {
+            let span = (self.l1_ratio == 0.0).then(|| linear::in_own_span(train, valid, &self.settings(0.0)));
+            let Some([own, valid]) = span.transpose()?.flatten() else {
+                return self.path(train, cx, &mut |model| score(model.lambda, &model, valid));
+            };
+            self.standardize(false)
+                .path(&train.with_features(own)?, cx, &mut |model| score(model.lambda, &model, &valid))
         };
-        let lambda = match self.lambda {
-            _ if self.family == Family::Perceptron => 0.0,
-            Some(lambda) => lambda,
-            None => select::lambda(training, self.validation_loss(), path, cx)?.lambda,
-        };
-        let (data, settings, mut novikoff) = (&training.data(None)?, &self.settings(lambda), None);
+        Ok(select::search(training, self.validation_loss(), usize::MAX, &path, cx)?.lambda)
+    }
+
+    fn solve(&self, data: &Dataset<'_>, lambda: f64, cx: &Context<'_>) -> Result<Fit<LinearModel>> {
+        let (settings, mut novikoff) = (&self.settings(lambda), None);
         self.check(data.targets())?;
         let fit = match self.family {
             _ if self.l1_ratio > 0.0 && lambda != 0.0 => linear::elastic_net(data, settings, self.l1_ratio, cx),
@@ -217,6 +244,16 @@ impl Linear {
         };
         Ok(fit?.map(|solution| LinearModel { lambda, solution, novikoff }))
     }
+}
+
+/// Returns the columns that some row uses with their matrix, if dropping the others pays.
+fn without_idle_columns<'a>(data: &'a Dataset<'_>) -> Option<(Vec<u32>, Features<'a>)> {
+    // Indicators stand for levels and words that occur, and the numbers beside them may be filled anew for a fold.
+    let x = Some(data.features()).filter(|x| x.is_sparse() && x.indicator_columns().is_empty())?;
+    // The indices of all stored rows are copied, however few are selected.
+    let stored = (0..x.n_rows()).map(|row| x.stored_row(row) + 1).max()?;
+    let outweighing = stored * x.entries_per_row() / IDLE.1 / n_outputs(data.targets());
+    x.used_columns(outweighing.max(x.n_columns() / IDLE.0).max(1)).filter(|(columns, _)| !columns.is_empty())
 }
 
 impl Learner for Linear {

@@ -36,6 +36,16 @@ impl LinearModel {
         Ok(Self { lambda: check::non_negative("lambda", lambda)?, solution, novikoff: None })
     }
 
+    /// Takes a model of some `columns` to all of the `width`, with 0 for the others.
+    pub(super) fn widened(mut self, columns: &[u32], width: usize) -> Self {
+        let mut all = vec![0.0; width * self.n_outputs()];
+        for (all, own) in all.chunks_exact_mut(width).zip(self.coefficients().chunks_exact(columns.len())) {
+            columns.iter().zip(own).for_each(|(&column, &coefficient)| all[column as usize] = coefficient);
+        }
+        self.solution.coefficients = all;
+        self
+    }
+
     /// Returns one coefficient for each column, for one output after another, in the columns' own units.
     pub fn coefficients(&self) -> &[f64] {
         &self.solution.coefficients

@@ -88,3 +88,22 @@ fn a_class_that_only_held_out_rows_have_is_an_error_and_does_not_shape_the_model
     assert_eq!((before.estimates.error, after.estimates.error), (Some(0.0), Some(0.1)));
     assert_eq!(before.fit, after.fit);
 }
+
+#[test]
+fn columns_that_no_row_uses_change_no_linear_model() {
+    let (mut rng, cx) = (mlt_core::Seed::from(3).rng(), Context::default());
+    let values: Vec<f64> = (0..180).map(|_| rng.normal()).collect();
+    let labels: Vec<u32> = values.chunks(3).map(mlt_core::class_of).collect();
+    let spaced = |step: usize, values: &[f64]| {
+        let indices = Vec::from_iter((0..180).map(|at| (at % 3 * step) as u32));
+        let x = Features::sparse(Vec::from_iter((0..=180).step_by(3)), indices, values.to_vec(), 3 * step);
+        Dataset::classes(x.unwrap(), &labels[..]).unwrap()
+    };
+    for learner in [Linear::logistic(), Linear::svm().lambda(0.1), Linear::perceptron()] {
+        let [packed, wide] = [1, 1000].map(|step| learner.fit(&spaced(step, &values), &cx).unwrap());
+        let expected = packed.model.coefficients().iter().flat_map(|&w| [w].into_iter().chain([0.0; 999]));
+        assert!(expected.eq(wide.model.coefficients().iter().copied()) && packed.stop == wide.stop);
+    }
+    let error = Linear::logistic().fit(&spaced(1000, &[&values[..179], &[f64::NAN]].concat()), &cx).unwrap_err();
+    assert!(matches!(error, mlt_core::Error::NotFinite { row: 60, column: 2001, .. }), "{error}");
+}
