@@ -44,7 +44,7 @@ impl Structure {
                 .collect(),
         };
         tensors.extend(encoding.iter().map(|(name, values)| (*name, &values[..])));
-        pack(&header, &tensors)
+        pack(&header, tensors.into_iter().map(|(name, values)| (name.into(), values.into())))
     }
 
     /// Opens the bytes of a structure's file.

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use safetensors::tensor::TensorView;
+use mlt_core::{Real, Values};
 use safetensors::{Dtype, SafeTensors};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
+use super::tensor::{self, Stored, Tensor};
 use crate::{Error, Result};
 
 pub const FORMAT: u64 = 2;
-const LONG: usize = 256;
 const KEY: &str = "mlt";
 /// The tensor that holds the CRC-32 of the metadata and of the other tensors, in the order of their names.
 const CHECKSUM: &str = "checksum";
@@ -35,26 +35,17 @@ impl Opened<'_> {
     }
 }
 
-pub fn pack(header: &impl Serialize, tensors: &[(&str, &[f64])]) -> Result<Vec<u8>> {
+pub fn pack<'a>(header: &impl Serialize, tensors: impl IntoIterator<Item = (String, Tensor<'a>)>) -> Result<Vec<u8>> {
     let json = serde_json::to_string(header).expect("the header has no map with keys that are not text");
-    let tensors: BTreeMap<&str, _> = tensors.iter().map(|&(name, values)| (name, little_endian(values))).collect();
-    let checksum = checksum(&json, tensors.iter().map(|(&name, (_, bytes))| (name, &bytes[..])));
-    let view = |dtype: Dtype, bytes| TensorView::new(dtype, vec![<[u8]>::len(bytes) * 8 / dtype.bitsize()], bytes);
-    let views = tensors
-        .iter()
-        .map(|(&name, (dtype, bytes))| (name, view(*dtype, bytes)))
-        .chain([(CHECKSUM, view(Dtype::U32, &checksum))]);
-    let views = views.map(|(name, view)| (name, view.expect("each shape is that of its bytes")));
-    let bytes = safetensors::serialize(views, Some(HashMap::from([(KEY.to_owned(), json)])));
-    bytes.map_err(|error| Error::Refused(format!("the model has too many names to be saved ({error})")))
-}
-
-/// Returns the values as bytes, in single precision where that halves a long tensor and loses nothing.
-fn little_endian(values: &[f64]) -> (Dtype, Vec<u8>) {
-    match values.len() >= LONG && values.iter().all(|&value| f64::from(value as f32) == value) {
-        true => (Dtype::F32, values.iter().flat_map(|&value| (value as f32).to_le_bytes()).collect()),
-        false => (Dtype::F64, values.iter().flat_map(|value| value.to_le_bytes()).collect()),
-    }
+    let stored = tensors.into_iter().map(|(name, tensor)| (name, Stored::new(tensor)));
+    let metadata = HashMap::from([(KEY.to_owned(), json.clone())]);
+    let mut bytes = safetensors::serialize(stored.chain([(CHECKSUM.into(), Stored::blank_word())]), Some(metadata))
+        .map_err(|error| Error::Refused(format!("the model has too many names to be saved ({error})")))?;
+    let written = SafeTensors::deserialize(&bytes).expect("the container has just been written");
+    let blank = written.tensor(CHECKSUM).expect("it holds a checksum").data();
+    let (place, checksum) = (blank.as_ptr().addr() - bytes.as_ptr().addr(), checksum(&json, &written));
+    bytes[place..][..checksum.len()].copy_from_slice(&checksum);
+    Ok(bytes)
 }
 
 /// Checks the format and the checksum.
@@ -68,26 +59,34 @@ pub fn unpack(bytes: &[u8]) -> Result<Opened<'_>> {
         return Err(Error::NewerFormat { found: format, supported: FORMAT });
     }
     let tensors = SafeTensors::deserialize(bytes).map_err(not_a_container)?;
-    let mut data: BTreeMap<&str, &[u8]> = tensors.iter().map(|(name, view)| (name, view.data())).collect();
-    let stated = data.remove(CHECKSUM);
-    require(stated == Some(&checksum(json, data.into_iter())), "its checksum does not match, so it has been altered")?;
+    let is_whole = tensors.tensor(CHECKSUM).is_ok_and(|stated| stated.data() == checksum(json, &tensors));
+    require(is_whole, "its checksum does not match, so it has been altered")?;
     Ok(Opened { json: json.clone(), tensors, is_structure: structure.is_some() })
 }
 
-fn checksum<'a>(json: &str, tensors: impl Iterator<Item = (&'a str, &'a [u8])>) -> [u8; 4] {
+fn checksum(json: &str, tensors: &SafeTensors<'_>) -> [u8; 4] {
+    let mut data: BTreeMap<&str, &[u8]> = tensors.iter().map(|(name, view)| (name, view.data())).collect();
+    data.remove(CHECKSUM);
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(json.as_bytes());
-    tensors.flat_map(|(name, bytes)| [name.as_bytes(), bytes]).for_each(|bytes| hasher.update(bytes));
+    data.into_iter().flat_map(|(name, bytes)| [name.as_bytes(), bytes]).for_each(|bytes| hasher.update(bytes));
     hasher.finalize().to_le_bytes()
 }
 
 pub fn floats(tensors: &SafeTensors<'_>, name: &str) -> Result<Vec<f64>> {
-    match tensors.tensor(name).map(|view| (view.dtype(), view.data())) {
-        Ok((Dtype::F64, data)) => Ok(data.as_chunks().0.iter().map(|&bytes| f64::from_le_bytes(bytes)).collect()),
-        Ok((Dtype::F32, data)) => {
-            Ok(data.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes).into()).collect())
-        }
-        _ => Err(damaged(format_args!("it lacks the tensor of numbers `{name}`"))),
+    numbers(tensors, name)
+}
+
+fn numbers<T: Real>(tensors: &SafeTensors<'_>, name: &str) -> Result<Vec<T>> {
+    let values = tensors.tensor(name).ok().and_then(|view| tensor::read(&view));
+    values.ok_or_else(|| damaged(format_args!("it lacks the tensor of numbers `{name}`")))
+}
+
+/// Is [`floats`] in single precision, unless the file has them in double.
+pub fn values(tensors: &SafeTensors<'_>, name: &str) -> Result<Values<'static>> {
+    match tensors.tensor(name).is_ok_and(|view| view.dtype() == Dtype::F64) {
+        true => numbers::<f64>(tensors, name).map(Values::from),
+        false => numbers::<f32>(tensors, name).map(Values::from),
     }
 }
 

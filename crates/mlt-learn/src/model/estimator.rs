@@ -5,10 +5,12 @@ use mlt_approx::features::PolynomialMap;
 use mlt_core::{Features, Predictor, Row, check};
 use mlt_opt::linear::Solution;
 use mlt_trees::Ensemble;
+use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use super::file::damaged;
+use super::container::{damaged, floats, values};
+use super::tensor::Tensor;
 use crate::auto::{Blend, Voice};
 use crate::kernel::KernelHeader;
 use crate::neural::NeuralHeader;
@@ -104,7 +106,7 @@ impl Estimator {
         }
     }
 
-    pub(super) fn to_parts(&self) -> (Family, Vec<(String, Vec<f64>)>) {
+    pub(super) fn to_parts(&self) -> (Family, Vec<(String, Tensor<'_>)>) {
         let linear = |own: &LinearModel| {
             vec![("coefficients", own.coefficients().to_vec()), ("intercepts", own.intercepts().to_vec())]
         };
@@ -126,9 +128,9 @@ impl Estimator {
                 (Family::Network(header), tensors)
             }
             Self::Trees(own) => (Family::Trees, own.parts()),
-            Self::Neighbours(own) => (Family::Neighbours, own.parts()),
+            Self::Neighbours(own) => (Family::Neighbours, [own.parts_beside_rows(), own.places()].concat()),
             Self::Blend(Blend { members, fills, .. }) => {
-                let (mut families, mut tensors) = (Vec::new(), vec![("member_fills".into(), fills.clone())]);
+                let (mut families, mut tensors) = (Vec::new(), vec![("member_fills".into(), fills[..].into())]);
                 for (at, (member, voice)) in members.iter().enumerate() {
                     let (family, own) = member.to_parts();
                     families.push((family, *voice));
@@ -137,16 +139,22 @@ impl Estimator {
                 return (Family::Blend(families), tensors);
             }
         };
-        (family, tensors.into_iter().map(|(name, values)| (name.into(), values)).collect())
+        let mut tensors = Vec::from_iter(tensors.into_iter().map(|(name, values)| (name.into(), values.into())));
+        if let Self::Neighbours(own) = self {
+            tensors.push(("rows".into(), Tensor::Rows(own.index().rows())));
+        }
+        (family, tensors)
     }
 
-    /// Checks what a file holds against the features that its `encoder` makes, and its number of `classes`.
+    /// Checks what a file holds against the features that its `encoder` makes, and its number of `classes`. The
+    /// names of its tensors start with `prefix`.
     pub(super) fn from_parts(
         family: Family,
-        tensor: &dyn Fn(&str) -> Result<Vec<f64>>,
+        (file, prefix): (&SafeTensors<'_>, &str),
         (encoder, classes): (&Encoder, usize),
         settings: &Settings,
     ) -> Result<Self> {
+        let tensor = &|name: &str| floats(file, &format!("{prefix}{name}"));
         let (features, numbers) = (encoder.n_features(), encoder.numbers.len());
         let outputs = if classes > 2 { classes } else { 1 };
         let linear = |features: usize| -> Result<LinearModel> {
@@ -180,9 +188,11 @@ impl Estimator {
             Family::Trees => {
                 Self::Trees(Ensemble::from_parts(&|name| tensor(name).ok(), features).map_err(damaged)?.into())
             }
-            Family::Neighbours => Self::Neighbours(
-                NeighbourModel::from_parts(tensor, features, settings.neighbors.unwrap_or(0), outputs)?.into(),
-            ),
+            Family::Neighbours => {
+                let rows = NeighbourModel::placed(values(file, &format!("{prefix}rows"))?, tensor, features)?;
+                let neighbors = settings.neighbors.unwrap_or(0);
+                Self::Neighbours(NeighbourModel::from_rows(rows, tensor, neighbors, outputs)?.into())
+            }
             Family::Blend(families) => {
                 let (fills, mut members) = (tensor("member_fills")?, Vec::new());
                 check::length("members", families.len().max(1), settings.members.len())
@@ -197,8 +207,8 @@ impl Estimator {
                     if matches!(family, Family::Blend(_)) {
                         return Err(damaged("an average holds another"));
                     }
-                    let own = |name: &str| tensor(&format!("{at}.{name}"));
-                    members.push((Self::from_parts(family, &own, (encoder, classes), &listed.model)?, voice));
+                    let own = (file, &*format!("{at}."));
+                    members.push((Self::from_parts(family, own, (encoder, classes), &listed.model)?, voice));
                 }
                 Self::Blend(Blend { members, is_classes: classes > 0, fills })
             }

@@ -40,10 +40,9 @@ impl Model {
         let range = if let Outcome::Number { range, .. } = self.outcome { range } else { None };
         let (summary, classes) = (self.summary.clone(), self.classes().to_vec());
         let header = Header { format: FORMAT, summary, columns, classes, range, estimator };
-        let mut tensors = Vec::from_iter(encoding.iter().map(|(name, values)| (*name, &values[..])));
-        tensors.extend(parameters.iter().map(|(name, values)| (&**name, &values[..])));
-        tensors.extend(CALIBRATION.into_iter().zip(self.calibration.iter().map(Vec::as_slice)));
-        pack(&header, &tensors)
+        let scores = CALIBRATION.into_iter().zip(&self.calibration).map(|(name, own)| (name.into(), own[..].into()));
+        let encoding = encoding.map(|(name, values)| (name.into(), values.into()));
+        pack(&header, parameters.into_iter().chain(encoding).chain(scores))
     }
 
     /// Opens the bytes of a model's file.
@@ -62,8 +61,7 @@ impl Model {
         let (Header { summary, columns, classes, range, estimator, .. }, tensors) = (file.header()?, &file.tensors);
         let (missing, zero_based) = (columns.missing.clone(), columns.zero_based);
         let encoder = columns.into_encoder(tensors)?;
-        let estimator =
-            Estimator::from_parts(estimator, &|name| floats(tensors, name), (&encoder, classes.len()), &summary.model)?;
+        let estimator = Estimator::from_parts(estimator, (tensors, ""), (&encoder, classes.len()), &summary.model)?;
         if !estimator.takes_gaps() {
             require_fills(&encoder)?;
         }
@@ -87,7 +85,8 @@ impl Model {
             .filter(|name| tensors.tensor(name).is_ok())
             .map(|name| floats(tensors, name))
             .collect::<Result<Vec<_>>>()?;
-        require(!calibration.iter().flatten().any(|score| score.is_nan()), "a held-out score is NaN")?;
+        let least = if summary.task == Task::Regression { 0.0 } else { -1.0 };
+        require(calibration.iter().flatten().all(|&score| score >= least), "a held-out score is NaN or too low")?;
         Ok(Self { encoder, estimator, outcome, summary, missing, zero_based, calibration })
     }
 }

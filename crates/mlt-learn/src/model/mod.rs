@@ -8,6 +8,7 @@ mod file;
 mod parameters;
 mod predict;
 mod summary;
+mod tensor;
 
 pub use coverage::Coverage;
 pub(crate) use estimator::Estimator;

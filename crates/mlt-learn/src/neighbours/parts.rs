@@ -25,19 +25,22 @@ impl NeighbourModel {
     /// row by row. For sparse rows, `row_starts` and `row_columns` place those values; for dense ones they are empty.
     pub fn parts(&self) -> Vec<(&'static str, Vec<f64>)> {
         let x = self.index.rows();
-        let (mut values, mut starts, mut columns) =
-            (Vec::with_capacity(x.n_rows() * x.entries_per_row()), Vec::new(), Vec::new());
-        starts.extend(x.is_sparse().then_some(0.0));
-        for row in (0..x.n_rows()).map(|row| x.row(row)) {
-            row.for_each(|_, value| values.push(value));
-            if x.is_sparse() {
-                row.for_each(|column, _| columns.push(column as f64));
-                starts.push(values.len() as f64);
+        let mut values = Vec::with_capacity(x.n_rows() * x.entries_per_row());
+        (0..x.n_rows()).for_each(|row| x.row(row).for_each(|_, value| values.push(value)));
+        self.parts_beside_rows().into_iter().chain([("rows", values)]).chain(self.places()).collect()
+    }
+
+    /// Returns `row_starts` and `row_columns`.
+    pub(crate) fn places(&self) -> Vec<(&'static str, Vec<f64>)> {
+        let (x, mut starts, mut columns) = (self.index.rows(), Vec::new(), Vec::new());
+        if x.is_sparse() {
+            starts.push(0.0);
+            for row in 0..x.n_rows() {
+                x.row(row).for_each(|column, _| columns.push(column as f64));
+                starts.push(columns.len() as f64);
             }
         }
-        let mut parts = self.parts_beside_rows();
-        parts.extend([("rows", values), ("row_starts", starts), ("row_columns", columns)]);
-        parts
+        vec![("row_starts", starts), ("row_columns", columns)]
     }
 
     /// Returns `scales` for the columns; `targets` and `weights` (empty if there are none) for the rows; and `classes`,
@@ -56,7 +59,7 @@ impl NeighbourModel {
     /// # Errors
     /// If a tensor is missing, holds a value out of range, or disagrees with another or with the given sizes.
     pub fn from_parts(tensor: Tensors<'_>, features: usize, neighbors: usize, outputs: usize) -> Result<Self> {
-        let (values, starts, columns) = (tensor("rows")?, tensor("row_starts")?, tensor("row_columns")?);
+        let values = tensor("rows")?;
         let values: Values<'static> = if values.iter().all(|&value| f64::from(value as f32) == value) {
             let single: Vec<f32> = values.iter().map(|&value| value as f32).collect();
             drop(values);
@@ -64,6 +67,12 @@ impl NeighbourModel {
         } else {
             values.into()
         };
+        Self::from_rows(Self::placed(values, tensor, features)?, tensor, neighbors, outputs)
+    }
+
+    /// Returns the rows that the stored `values` make with their [`places`](Self::places).
+    pub(crate) fn placed(values: Values<'static>, tensor: Tensors<'_>, features: usize) -> Result<Features<'static>> {
+        let (starts, columns) = (tensor("row_starts")?, tensor("row_columns")?);
         let rows = if starts.is_empty() && columns.is_empty() {
             Features::dense(values, tensor("targets")?.len(), features)
         } else {
@@ -72,7 +81,7 @@ impl NeighbourModel {
             let starts: Vec<usize> = starts.iter().map(|&start| start as usize).collect();
             Features::sparse(starts, columns.iter().map(|&column| column as u32).collect::<Vec<_>>(), values, features)
         };
-        Self::from_rows(rows.map_err(damaged)?, tensor, neighbors, outputs)
+        rows.map_err(damaged)
     }
 
     /// Joins stored `rows`, which it does not copy, to the [`parts_beside_rows`](Self::parts_beside_rows).
