@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::f64::consts::LN_2;
 
+use mlt_core::parallel::Blocks;
 use mlt_core::split::{self, Fold};
 use mlt_core::{Context, Dataset, Delta, Dependence, Error, Fit, Learner, Result, Status, Stop, Targets, kl};
 use mlt_theory::class::description_length;
@@ -13,6 +14,9 @@ use crate::Prune;
 const FOLDS: usize = 10;
 /// Further folds are run only until this many rows have been validated on; more would barely move the choice.
 const ENOUGH_ROWS: usize = 10_000;
+/// Folds that are grown side by side, and what a cell costs a tree, in multiply-adds. Empirical.
+const TOGETHER: usize = 4;
+const CELL_WORK: usize = 128;
 /// With fewer independent rows than this, validation says nothing, and the tree is left whole.
 const FEWEST_UNITS: usize = 2 * FOLDS;
 
@@ -101,16 +105,22 @@ fn validated(cart: &Cart, sequence: &Sequence, data: &Dataset<'_>, cx: &Context<
     let middles = subtrees.windows(2).map(|pair| pair[0].price.sqrt() * pair[1].price.sqrt());
     let prices: Vec<f64> = middles.chain([f64::INFINITY]).collect();
     let root = |sequence: &Sequence| sequence.subtrees().last().map_or(0.0, |root| root.loss);
-    let (mut totals, mut status) = (vec![0.0; prices.len()], Status::Converged);
-    for (done, Fold { train, test }) in folds.take(wanted).enumerate() {
-        let own = cart.sequence(&data.select(&train), cx)?;
+    let losses_of = |Fold { train, test }: &Fold| -> Result<Vec<f64>> {
+        let own = cart.sequence(&data.select(train), cx)?;
         // Each fold measures numbers by its own range, so losses and prices are taken relative to its single leaf's.
-        let (losses, unit) = (own.losses(&data.select(&test))?, root(&own) / root(sequence));
-        if unit > 0.0 {
-            let loss = |price: f64| test.len() as f64 * losses[own.at_price(price * unit)] / unit;
-            totals.iter_mut().zip(&prices).for_each(|(total, &price)| *total += loss(price));
+        let (losses, unit) = (own.losses(&data.select(test))?, root(&own) / root(sequence));
+        let loss = |&price: &f64| test.len() as f64 * losses[own.at_price(price * unit)] / unit;
+        Ok(if unit > 0.0 { prices.iter().map(loss).collect() } else { Vec::new() })
+    };
+    let (mut totals, mut status, mut done) = (vec![0.0; prices.len()], Status::Converged, 0);
+    let work = CELL_WORK * data.n_rows() * data.features().entries_per_row();
+    for folds in Vec::from_iter(folds.take(wanted)).chunks(TOGETHER) {
+        let parts = Blocks::new(folds.len(), work).map(|own| Vec::from_iter(folds[own].iter().map(losses_of)));
+        for losses in parts.into_iter().flatten() {
+            totals.iter_mut().zip(losses?).for_each(|(total, loss)| *total += loss);
         }
-        if cx.report("pruning", (done + 1) as f64 / wanted as f64).is_break() {
+        done += folds.len();
+        if cx.report("pruning", done as f64 / wanted as f64).is_break() {
             status = Status::Cancelled;
             break;
         }

@@ -48,6 +48,16 @@ impl Criterion for Reweighted<'_> {
         self.round.gain(&left[1..], &total[1..], by_category)
     }
 
+    #[inline(always)]
+    fn tally(sums: &[i64]) -> &[i64] {
+        &sums[1..]
+    }
+
+    #[inline(always)]
+    fn vote((_, round): Self::Term) -> (u32, i64) {
+        round
+    }
+
     fn orders(&self) -> usize {
         self.round.orders()
     }

@@ -3,10 +3,13 @@
 use mlt_core::parallel::Blocks;
 use mlt_core::{Features, Result, Row};
 
-use super::{BYTE_BINS, Bins, Column};
+use super::{BYTE_BINS, Bins, Column, cell};
 
 /// The cost of finding one value's bin, in multiply-adds.
 const SEARCH_WORK: usize = 16;
+
+/// Rows of more columns than the first are coded in tiles of so many rows and columns, whose edges stay in cache.
+const TILED: (usize, usize, usize) = (128, 256, 64);
 
 /// The codes of all cells.
 #[derive(Debug)]
@@ -26,6 +29,8 @@ pub(crate) struct Sparse {
     slots: Vec<u32>,
     slot_starts: Vec<usize>,
     rows: Vec<u32>,
+    /// The slot of each of `rows`.
+    row_slots: Vec<u32>,
     /// The column of each slot.
     pub(crate) owners: Vec<u32>,
     /// Each column's code of 0.
@@ -44,6 +49,13 @@ impl Sparse {
         &self.rows[self.slot_starts[slots.start]..self.slot_starts[slots.end]]
     }
 
+    /// Returns the slot and the row of each stored cell in a range of slots, in order.
+    #[inline(always)]
+    pub(crate) fn cells_of(&self, slots: std::ops::Range<usize>) -> impl ExactSizeIterator<Item = (u32, u32)> {
+        let cells = self.slot_starts[slots.start]..self.slot_starts[slots.end];
+        self.row_slots[cells.clone()].iter().copied().zip(self.rows[cells].iter().copied())
+    }
+
     fn new(bins: &Bins, x: &Features<'_>) -> Self {
         let zeros: Vec<u16> = bins.columns.iter().map(|column| column.code(0.0) as u16).collect();
         let owners = (0..zeros.len()).flat_map(|column| bins.slots(column).map(move |_| column as u32)).collect();
@@ -53,7 +65,7 @@ impl Sparse {
             for row in rows {
                 x.row(row).for_each(|column, value| {
                     let code = bins.columns[column].code(value);
-                    if code != zeros[column].into() {
+                    if code != zeros[column].into() && !bins.slots(column).is_empty() {
                         slots.push((bins.starts[column] + code) as u32);
                     }
                 });
@@ -76,7 +88,9 @@ impl Sparse {
                 next[slot as usize] += 1;
             }
         }
-        Self { row_starts, slots, slot_starts, rows, owners, zeros }
+        let each = (0..).zip(slot_starts.windows(2));
+        let row_slots = each.flat_map(|(slot, ends)| std::iter::repeat_n(slot, ends[1] - ends[0])).collect();
+        Self { row_starts, slots, slot_starts, rows, row_slots, owners, zeros }
     }
 }
 
@@ -96,16 +110,24 @@ impl Codes {
 fn dense<C: Copy + Send>(columns: &[Column], x: &Features<'_>, narrow: impl Fn(usize) -> C + Sync) -> Result<Vec<C>> {
     let width = columns.len().max(1);
     let mut codes = vec![narrow(0); x.n_rows() * width];
-    let infinite = Blocks::new(x.n_rows(), SEARCH_WORK * width).map_mut(&mut codes, width, |rows, codes| {
+    let (height, across) = if width > TILED.0 { (TILED.1, TILED.2) } else { (1, width) };
+    let blocks = Blocks::new(x.n_rows(), SEARCH_WORK * width).at_least(height.min(x.n_rows().div_ceil(4)));
+    let infinite = blocks.map_mut(&mut codes, width, |rows, codes| {
         let mut infinite = false;
-        for (row, codes) in rows.zip(codes.chunks_exact_mut(width)) {
-            let mut put = |column: usize, value: f64| {
-                infinite |= value.is_infinite();
-                codes[column] = narrow(columns[column].code(value));
-            };
-            match x.row(row) {
-                Row::Coded { numbers, codes } => numbers.iter().chain(codes).enumerate().for_each(|(j, &v)| put(j, v)),
-                row => row.for_each(put),
+        for (top, codes) in rows.step_by(height).zip(codes.chunks_mut(height * width)) {
+            for first in (0..columns.len()).step_by(across) {
+                let end = columns.len().min(first + across);
+                for (row, codes) in (top..).zip(codes.chunks_exact_mut(width)) {
+                    let put = |((code, column), value): ((&mut C, &Column), f64)| {
+                        infinite |= value.is_infinite();
+                        *code = narrow(column.code(value));
+                    };
+                    let own = codes[first..end].iter_mut().zip(&columns[first..end]);
+                    match x.row(row) {
+                        Row::Dense(values) => own.zip(values[first..end].iter().copied()).for_each(put),
+                        row => own.zip((first..end).map(|column| cell(row, column))).for_each(put),
+                    }
+                }
             }
         }
         infinite

@@ -18,6 +18,7 @@ pub(crate) struct Column {
     /// Each bin's only value, or nothing if bins hold several. A category's values are its indicator columns.
     values: Vec<f64>,
     is_category: bool,
+    is_unused: bool,
 }
 
 impl Column {
@@ -26,7 +27,7 @@ impl Column {
         let edge = |at: usize| midpoint(runs[at].0, runs[at + 1].0);
         if runs.len() <= most {
             let edges = (0..runs.len().saturating_sub(1)).map(edge).collect();
-            return Self { edges, values: runs.iter().map(|run| run.0).collect(), is_category: false };
+            return Self { edges, values: runs.iter().map(|run| run.0).collect(), ..Self::default() };
         }
         // A value that fills a bin by itself gets one, and the others share the rest.
         let full = runs.iter().map(|run| run.1).sum::<f64>() / most as f64;
@@ -54,7 +55,17 @@ impl Column {
         runs.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut values: Vec<f64> = runs.iter().take(BYTE_BINS).map(|run| run.0).collect();
         values.sort_unstable_by(f64::total_cmp);
-        Self { edges: Vec::new(), values, is_category: true }
+        Self { values, is_category: true, ..Self::default() }
+    }
+
+    /// Returns a sparse column that is never split, and whose cells are not stored.
+    pub(super) fn unused() -> Self {
+        Self { is_unused: true, ..Self::default() }
+    }
+
+    /// Returns the number of its codes in a histogram.
+    pub(super) fn n_slots(&self) -> usize {
+        if self.is_unused { 0 } else { self.gap() + 1 }
     }
 
     /// Tells whether the bins are levels, which have no order.

@@ -112,13 +112,17 @@ pub(super) fn sparse(x: &Features<'_>, rows: &[u32], weights: Option<&[f64]>, re
     let learn = |column: usize| {
         let range = starts[column]..starts[column + 1];
         let own = own.as_ref().map(|own| &own[range.clone()]);
+        let (is_wide, stored) = (x.n_columns() > WIDE, own.map_or(range.len() as f64, |own| own.iter().sum()));
+        if is_wide && (range.is_empty() || stored < resolution.least_stored) {
+            return Column::unused();
+        }
         let mut runs = runs(&values[range.clone()], own);
         if range.len() < rows.len() {
-            let zeros = total - own.map_or(range.len() as f64, |own| own.iter().sum());
-            runs.insert(runs.partition_point(|run| run.0 < 0.0), (0.0, zeros.max(0.0)));
+            runs.insert(runs.partition_point(|run| run.0 < 0.0), (0.0, (total - stored).max(0.0)));
         }
-        let share = 3 + (SPARSE_BINS * range.len() as f64 / entries.max(1) as f64) as usize;
-        Column::of_numbers(&runs, if x.n_columns() > WIDE { share.min(resolution.bins) } else { resolution.bins })
+        let share =
+            (SPARSE_BINS * range.len() as f64 / entries.max(1) as f64).min(stored / resolution.least_stored / 2.0);
+        Column::of_numbers(&runs, if is_wide { (3 + share as usize).min(resolution.bins) } else { resolution.bins })
     };
     let blocks = Blocks::new(x.n_columns(), SORT_WORK * entries / x.n_columns().max(1));
     blocks.map(|block| block.map(learn).collect::<Vec<_>>()).into_iter().flatten().collect()

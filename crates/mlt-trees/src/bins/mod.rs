@@ -34,11 +34,14 @@ pub(crate) struct Resolution {
     pub(crate) bins: usize,
     /// The least weight of a level with a bin of its own.
     pub(crate) least_level: f64,
+    /// In a wide sparse matrix, the least weight of the rows that store a column, if it is to be split at all. Its bins
+    /// hold about twice as much.
+    pub(crate) least_stored: f64,
 }
 
 impl Resolution {
     /// One byte a cell.
-    pub(crate) const BYTE: Self = Self { bins: BYTE_BINS, least_level: 0.0 };
+    pub(crate) const BYTE: Self = Self { bins: BYTE_BINS, least_level: 0.0, least_stored: 0.0 };
 
     /// Returns a bin for every value if `x` is small, and otherwise [`BYTE`](Self::BYTE).
     pub(crate) fn exact(x: &Features<'_>) -> Self {
@@ -52,6 +55,8 @@ impl Resolution {
 pub(crate) struct Bins {
     /// The numbers, then the categories.
     pub(crate) columns: Vec<Column>,
+    /// The columns that can be split, in order. The others have no slots.
+    pub(crate) live: Vec<u32>,
     /// Each column's first slot, and then the number of slots.
     pub(crate) starts: Vec<usize>,
     /// The number of columns that hold numbers.
@@ -86,7 +91,8 @@ pub(crate) struct Binned {
     pub(crate) codes: Codes,
     pub(crate) favourites: Favourites,
     pub(crate) n_rows: usize,
-    /// The mean number of stored cells in a row.
+    /// The mean number of stored cells in a row that the bins were learned from. It steers the draws of columns, so
+    /// other rows must have no say in it: a forest may be certified on them.
     pub(crate) entries_per_row: usize,
 }
 
@@ -104,10 +110,17 @@ impl Binned {
         let learn = if x.is_sparse() { learn::sparse } else { learn::dense };
         let columns = learn(x, &rows, data.weights(), resolution);
         let mut starts = vec![0];
-        columns.iter().for_each(|column| starts.push(starts[starts.len() - 1] + column.gap() + 1));
+        columns.iter().for_each(|column| starts.push(starts[starts.len() - 1] + column.n_slots()));
+        let live = (0..).zip(&columns).filter(|(_, column)| column.n_slots() > 0).map(|(at, _)| at).collect();
         check::within("bins", starts[columns.len()], u32::MAX as usize)?;
         let numbers = columns.iter().filter(|column| !column.is_category()).count();
-        Self::coded(Arc::new(Bins { columns, starts, numbers, n_features: x.n_columns(), is_sparse: x.is_sparse() }), x)
+        let (n_features, is_sparse) = (x.n_columns(), x.is_sparse());
+        let mut own = Self::coded(Arc::new(Bins { columns, live, starts, numbers, n_features, is_sparse }), x)?;
+        if let Codes::Sparse(sparse) = &own.codes {
+            own.entries_per_row =
+                rows.iter().map(|&row| sparse.slots_of(row).len()).sum::<usize>().div_ceil(rows.len());
+        }
+        Ok(own)
     }
 
     /// Codes other rows by the same bins.
@@ -122,11 +135,12 @@ impl Binned {
         if x.is_sparse() != bins.is_sparse || !is_alike {
             return Err(Error::Unsupported { by: "validation", what: "rows of another layout than the training rows" });
         }
-        Self::coded(Arc::clone(bins), x)
+        Ok(Self { entries_per_row: self.entries_per_row, ..Self::coded(Arc::clone(bins), x)? })
     }
 
     fn coded(bins: Arc<Bins>, x: &Features<'_>) -> Result<Self> {
-        let (codes, favourites) = (Codes::new(&bins, x)?, Favourites::new(bins.columns.len()));
+        let (codes, favourites) =
+            (Codes::new(&bins, x)?, Favourites::new(if x.is_sparse() { 0 } else { bins.columns.len() }));
         Ok(Self { codes, favourites, bins, n_rows: x.n_rows(), entries_per_row: x.entries_per_row() })
     }
 

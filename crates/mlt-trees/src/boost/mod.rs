@@ -19,6 +19,8 @@ use run::Run;
 
 /// The work of a round, in multiply-adds, from which a fit runs inside the thread pool.
 const POOL_WORK: usize = 1 << 19;
+/// The columns that a node draws by default, within its limits. Empirical.
+const DRAWN_COLUMNS: f64 = 600.0;
 /// How many evenly spaced rounds are traced, besides the powers of two.
 const TRACED_ROUNDS: usize = 4;
 
@@ -26,6 +28,7 @@ const TRACED_ROUNDS: usize = 4;
 ///
 /// Given a number of [`trees`](Self::trees), the defaults are LightGBM's. Without one, the number is chosen by
 /// validation on folds of the training rows, the model is then fitted to all of them, and the defaults are more careful.
+/// From 160,000 rows that have no order in time, one in 32 validates and the model of the others is kept.
 ///
 /// NaN is a missing value, categories are split by sets of levels, and a weight counts as that many rows; weights whose
 /// mean is below 1 are scaled up to that. [`Stop::iterations`] is the rounds kept, and [`Stop::objective`] the mean
@@ -103,7 +106,8 @@ impl Boost {
         Self { l2: Some(l2), ..self }
     }
 
-    /// Sets the share of the columns that each node draws. The default is 1; without `trees` it is 0.3.
+    /// Sets the share of the columns that each node draws. The default is 1; without `trees` it is 0.3, and
+    /// from 2,000 to 6,000 dense columns it falls to 0.1.
     #[must_use]
     pub fn columns(self, share: f64) -> Self {
         Self { columns: Some(share), ..self }
@@ -144,7 +148,11 @@ impl Boost {
         let rows = data.weighty_rows().len();
         let (min_leaf, rate, columns) = match self.trees {
             Some(_) => ((rows / 10).clamp(1, 20), 0.1, 1.0),
-            None => ((rows / 25).clamp(1, 10), 0.05, 0.3),
+            None => (
+                (rows / 25).clamp(1, 10),
+                0.05,
+                (DRAWN_COLUMNS / data.features().n_dense_columns() as f64).clamp(0.1, 0.3),
+            ),
         };
         check::enough("boosting", "row", 1, data.n_rows())?;
         if rows == 0 {
@@ -171,6 +179,9 @@ impl Learner for Boost {
 
     fn fit(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<Fit<Ensemble>> {
         let settings = self.settings(data)?;
+        if let Some(fold) = settings.trees.is_none().then(|| stopping::spare_rows(data, cx)).flatten() {
+            return self.fit_validated(&data.select(&fold.train), &data.select(&fold.test), cx);
+        }
         let cells = data.n_rows().saturating_mul(data.features().entries_per_row());
         pooled(cells.saturating_mul(64), || {
             let (rounds, mut status) = match settings.trees {

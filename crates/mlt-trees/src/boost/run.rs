@@ -80,8 +80,12 @@ impl<'a> Run<'a> {
         let mut sheet = Sheet::new(goal, data);
         let bins = ((sheet.total / ROWS_PER_BIN) as usize).clamp(32, Resolution::BYTE.bins);
         let one_row = data.weights().map_or(1.0, |weights| weights.iter().sum::<f64>() / sheet.total);
-        let least_level = LEAST_LEVEL.min(settings.min_leaf as f64) * one_row.min(1.0) * (1.0 - 1e-9);
-        let x = Binned::new(data, Resolution { bins, least_level })?;
+        let weight_of = |rows: f64| rows * one_row.min(1.0) * (1.0 - 1e-9);
+        let least_stored = weight_of(settings.min_leaf as f64);
+        let x = Binned::new(
+            data,
+            Resolution { bins, least_level: weight_of(LEAST_LEVEL).min(least_stored), least_stored },
+        )?;
         let mut base = goal.base(sheet.counts.as_deref());
         let mut scores = [sheet.start(&base), Vec::new()];
         let valid = valid.map(|valid| {
@@ -186,7 +190,7 @@ impl Shared<'_> {
         let growth = Growth {
             leaves: settings.leaves,
             min_leaf: 0.5 + (settings.min_leaf as f64 - 0.5) * share,
-            columns: (settings.columns * x.n_columns() as f64).ceil() as usize,
+            columns: (settings.columns * x.bins.live.len() as f64).ceil() as usize,
             parallel: self.combine.n_outputs() == 1 || x.n_rows >= 1 << 16,
             ..Growth::default()
         };

@@ -1,5 +1,6 @@
 //! Choosing the number of rounds by the loss on rows that the trees do not see.
 
+use mlt_core::loss::n_outputs;
 use mlt_core::parallel::Blocks;
 use mlt_core::split::{Fold, dependence_of, folds};
 use mlt_core::{Context, Dataset, Dependence, Error, Result, Status};
@@ -17,6 +18,10 @@ const TOLERANCE: f64 = 1e-4;
 /// The number of validation rows after which further folds add little. Empirical.
 const ENOUGH_ROWS: usize = 2000;
 const FOLDS: usize = 5;
+/// Each fold costs a tree for every class, so with many classes fewer rows are enough: those with this many scores.
+const ENOUGH_SCORES: usize = 40_000;
+/// From this many rows, the model is not fitted again for the sake of the few that validated it: one in so many.
+const PLENTY: (usize, usize) = (160_000, 32);
 /// Rounds times the rate, where the rows are too few to validate on.
 const UNVALIDATED: f64 = 10.0;
 
@@ -58,14 +63,29 @@ pub(super) fn best_rounds(
     Ok((best.0, Status::Budget))
 }
 
+/// Returns rows to grow on and rows to validate on, if the latter are too small a part to be missed. The latest rows
+/// in time always are missed.
+pub(super) fn spare_rows(data: &Dataset<'_>, cx: &Context<'_>) -> Option<Fold> {
+    let weighty = Some(data.weighty_rows()).filter(|weighty| weighty.len() >= PLENTY.0)?;
+    let own = data.select(&weighty);
+    let dependence = Some(dependence_of(&own)).filter(|own| !matches!(own, Dependence::Times(_)))?;
+    let fold = folds(weighty.len(), PLENTY.1, &dependence, cx.seed().derive("stopping")).ok()?.next()?;
+    let weight =
+        |rows: &[u32]| own.weights().map_or(rows.len() as f64, |own| rows.iter().map(|&at| own[at as usize]).sum());
+    let is_fair = fold.test.len() >= ENOUGH_ROWS && weight(&fold.test) <= 2.0 / PLENTY.1 as f64 * weight(&fold.train);
+    let [train, test] = [fold.train, fold.test].map(|rows| rows.iter().map(|&at| weighty[at as usize]).collect());
+    is_fair.then_some(Fold { train, test })
+}
+
 /// Returns the rounds for all of `data`, found on folds of it that keep copies and groups together.
 pub(super) fn cross_validate(data: &Dataset<'_>, settings: &Settings, cx: &Context<'_>) -> Result<(usize, Status)> {
     let weighty = data.weighty_rows();
     let data = if weighty.len() < data.n_rows() { data.select(&weighty) } else { data.view() };
     let (rows, dependence) = (data.n_rows(), dependence_of(&data));
     let count = if rows >= 10 * ENOUGH_ROWS && !matches!(dependence, Dependence::Groups(_)) { 10 } else { FOLDS };
+    let enough = ENOUGH_ROWS.min(ENOUGH_SCORES.div_ceil(n_outputs(data.targets())));
     let folds: Vec<Fold> = match folds(rows, count, &dependence, cx.seed().derive("stopping")) {
-        Ok(folds) => folds.take((ENOUGH_ROWS * count).div_ceil(rows)).collect(),
+        Ok(folds) => folds.take((enough * count).div_ceil(rows)).collect(),
         Err(Error::TooFew { .. }) => {
             return Ok(((UNVALIDATED / settings.rate).min(MOST_ROUNDS) as usize, Status::Budget));
         }

@@ -135,7 +135,7 @@ impl Forest {
         let columns = match self.columns {
             Some(share) => {
                 check::that(share > 0.0 && share <= 1.0, "columns", share, "above 0 and at most 1")?;
-                (share * all as f64).round() as usize
+                (share * x.bins.live.len() as f64).round() as usize
             }
             None if has_classes => all.isqrt(),
             None => all,

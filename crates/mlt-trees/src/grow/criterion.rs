@@ -7,6 +7,9 @@
 //! `m_l, m_r`. That is the fall in squared error and, for indicators of classes, in weighted Gini impurity (Breiman,
 //! Friedman, Olshen and Stone, 1984). Written so, it does not cancel.
 
+/// Classes whose squares are summed side by side.
+const LANES: usize = 8;
+
 /// The sums of a node, and the worth of a split.
 pub(crate) trait Criterion: Sync {
     /// What one row adds to the sums.
@@ -36,7 +39,26 @@ pub(crate) trait Criterion: Sync {
     /// Returns the gain of sending `left` out of `total` to one side. Minus infinity forbids the split.
     fn gain(&self, left: &[i64], total: &[i64], by_category: bool) -> f64;
 
-    /// Returns the number of orders in which a category's levels are tried.
+    /// Returns a bound on the gain of any split that has a part of the rows with these `sums` on one side.
+    #[inline(always)]
+    fn most_gain(sums: &[i64]) -> f64 {
+        // Shares of classes are at most √2 apart. The excess covers rounding.
+        Self::tally(sums).first().map_or(f64::INFINITY, |&weight| 2.001 * weight as f64)
+    }
+
+    /// Returns, if the gain is Gini's, the sums that it reads: a weight, and then each class's part of it.
+    #[inline(always)]
+    fn tally(_sums: &[i64]) -> &[i64] {
+        &[]
+    }
+
+    /// Returns the class in the [`tally`](Self::tally) that a term adds to, and how much.
+    #[inline(always)]
+    fn vote(_term: Self::Term) -> (u32, i64) {
+        (0, 0)
+    }
+
+    /// Returns the number of orders in which a category's levels can be tried. If there are several, each is a class's.
     fn orders(&self) -> usize {
         1
     }
@@ -150,7 +172,25 @@ impl Criterion for Gini<'_> {
     fn gain(&self, left: &[i64], total: &[i64], _: bool) -> f64 {
         let (part, whole) = (left[0] as f64, total[0] as f64);
         let square = |(&left, &total): (&i64, &i64)| (left as f64 * whole - total as f64 * part).powi(2);
-        left[1..].iter().zip(&total[1..]).map(square).sum::<f64>() / (part * (whole - part) * whole)
+        let (mut left, mut total, mut sum) = (&left[1..], &total[1..], 0.0);
+        if left.len() >= 2 * LANES {
+            let (own, all, mut sums) = (left.as_chunks::<LANES>(), total.as_chunks::<LANES>(), [0.0; LANES]);
+            for (own, all) in own.0.iter().zip(all.0) {
+                (0..LANES).for_each(|lane| sums[lane] += square((&own[lane], &all[lane])));
+            }
+            (left, total, sum) = (own.1, all.1, sums.iter().sum());
+        }
+        (left.iter().zip(total).map(square).sum::<f64>() + sum) / (part * (whole - part) * whole)
+    }
+
+    #[inline(always)]
+    fn tally(sums: &[i64]) -> &[i64] {
+        sums
+    }
+
+    #[inline(always)]
+    fn vote(term: Self::Term) -> (u32, i64) {
+        term
     }
 
     fn orders(&self) -> usize {
@@ -261,6 +301,12 @@ impl Criterion for Squared<'_> {
     fn gain(&self, left: &[i64], total: &[i64], _: bool) -> f64 {
         let (part, whole) = (left[0] as f64, total[0] as f64);
         (left[1] as f64 * whole - total[1] as f64 * part).powi(2) / (part * (whole - part) * whole)
+    }
+
+    #[inline(always)]
+    fn most_gain(sums: &[i64]) -> f64 {
+        // Means are at most 2 apart.
+        4.001 * sums[0] as f64
     }
 
     fn rank(&self, _: usize, level: &[i64], _: &[i64]) -> f64 {

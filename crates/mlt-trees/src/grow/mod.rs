@@ -11,6 +11,7 @@
 
 mod criterion;
 mod direct;
+mod drawn;
 mod histogram;
 mod newton;
 mod partition;
@@ -19,6 +20,7 @@ mod scan;
 mod search;
 mod sift;
 mod sorted;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -33,7 +35,7 @@ pub(crate) use newton::Newton;
 pub(crate) use partition::{Partitioner, set_aside};
 pub(crate) use tree::{CodeSet, Grown, GrownNode, Rule, Split};
 
-use crate::bins::{Binned, Codes};
+use crate::bins::{Binned, CACHED, Codes};
 use histogram::{Pool, combine};
 use search::{Question, Searcher};
 
@@ -166,7 +168,15 @@ impl<C: Criterion> Job<'_, C> {
     fn wants_histogram(&self, node: usize) -> bool {
         let (x, rows) = (self.x, self.tree.nodes[node].rows.len());
         if self.criterion.packed().is_some() {
-            return !x.bins.is_wide_and_sparse() || 8 * rows * x.entries_per_row >= x.bins.n_slots();
+            // The factors are empirical. A histogram that outgrows the cache costs several times as much for each slot.
+            let (cells, slots) = (rows * x.entries_per_row, x.bins.n_slots());
+            return match x.codes {
+                Codes::Narrow(_) if 8 * slots > CACHED && 2 * self.growth.columns <= x.n_columns() => {
+                    cells >= 4 * slots
+                }
+                Codes::Narrow(_) => 3 * cells >= slots,
+                _ => !x.bins.is_wide_and_sparse() || 8 * cells >= slots,
+            };
         }
         let cells = rows * if matches!(x.codes, Codes::Sparse(_)) { x.entries_per_row } else { x.n_columns() };
         self.growth.columns > x.n_columns() / 2 && cells >= 2 * x.bins.n_slots() * self.criterion.width()

@@ -9,6 +9,9 @@ use super::newton::best_cut;
 use super::{CodeSet, Criterion, Rule, Split};
 use crate::bins::{Bins, Column};
 
+/// The most classes by which the levels of a category are sorted at one node. Empirical.
+const MOST_ORDERS: usize = 12;
+
 /// A split before its threshold is placed.
 #[derive(Debug, Clone, Copy)]
 enum Cut {
@@ -150,9 +153,10 @@ impl<'a, C: Criterion> Scan<'a, C> {
         }
     }
 
-    /// Is [`column`](Self::column) for at most 255 bins of numbers with packed sums.
+    /// Is [`column`](Self::column) for at most 255 bins of numbers with packed sums. Empty bins may be left out
+    /// of the `sums`, which end with the gap's; `bin_at` gives the bin at each place.
     #[inline(always)]
-    pub(super) fn packed_column(&mut self, at: usize, sums: &[i64], l2: f64) {
+    pub(super) fn packed_column(&mut self, at: usize, sums: &[i64], l2: f64, bin_at: impl Fn(usize) -> usize) {
         let Some((&missing, bins)) = sums.split_last() else { return };
         for gap_left in [false, true].into_iter().take(1 + usize::from(missing != 0)) {
             let ends = (missing * i64::from(gap_left), self.total[0]);
@@ -160,7 +164,7 @@ impl<'a, C: Criterion> Scan<'a, C> {
             self.room.left[0] = left;
             if self.is_best(at, false) {
                 let high = (low + 1..bins.len()).find(|&bin| bins[bin] != 0).unwrap_or(bins.len());
-                self.best = Some((at, Cut::Between(low, high), self.gap_side(missing, gap_left)));
+                self.best = Some((at, Cut::Between(bin_at(low), bin_at(high)), self.gap_side(missing, gap_left)));
             }
         }
     }
@@ -179,7 +183,7 @@ impl<'a, C: Criterion> Scan<'a, C> {
         let level = |bin: usize| if bin == gap { &pooled[..] } else { own(bin) };
         let random = self.random.map(|seed| seed.nth(at as u64));
         let orders = if random.is_some() || ranked.len() <= 2 { 1 } else { self.criterion.orders() };
-        for order in 0..orders {
+        for order in self.heaviest(orders) {
             for (key, bin) in &mut ranked {
                 let draw = random.map(|seed| seed.nth(*bin as u64).bits() as f64);
                 *key = draw.unwrap_or_else(|| self.criterion.rank(order, level(*bin), self.total));
@@ -204,6 +208,19 @@ impl<'a, C: Criterion> Scan<'a, C> {
             }
         }
         (self.room.pooled, self.room.ranked) = (pooled, ranked);
+    }
+
+    /// Returns the orders to try, in increasing order: all, or those of the node's [`MOST_ORDERS`] heaviest classes.
+    fn heaviest(&self, orders: usize) -> impl Iterator<Item = usize> + use<C> {
+        let mut classes = Vec::new();
+        if orders > MOST_ORDERS {
+            let weights = &C::tally(self.total)[1..];
+            classes.extend((0..orders).filter(|&class| weights[class] > 0));
+            classes.sort_by_key(|&class| std::cmp::Reverse(weights[class]));
+            classes.truncate(MOST_ORDERS);
+            classes.sort_unstable();
+        }
+        (0..if classes.is_empty() { orders } else { 0 }).chain(classes)
     }
 
     /// Tells whether the gap goes left in the best split: as `tried`, or to the larger side if it is empty.

@@ -25,7 +25,7 @@ static MEMBERS: [[u8; LANES]; 256] = {
 /// Packs the left rows at the front of `rows` and the others at the front of `spare`, and counts the former.
 #[inline(never)]
 pub(super) fn sift(rows: &mut [u32], spare: &mut [u32], is_left: impl Fn(u32) -> bool) -> usize {
-    let (mut left, mut sides) = (0, [0; BATCH]);
+    let (mut left, mut sides) = (0, [0_u8; BATCH]);
     for first in (0..rows.len()).step_by(BATCH) {
         let end = rows.len().min(first + BATCH);
         let (eights, rest) = rows[first..end].as_chunks::<LANES>();
@@ -33,6 +33,7 @@ pub(super) fn sift(rows: &mut [u32], spare: &mut [u32], is_left: impl Fn(u32) ->
             (0..LANES).for_each(|lane| sides[lane] = is_left(rows[lane]).into());
         }
         sides[eights.len() * LANES..].iter_mut().zip(rest).for_each(|(side, &row)| *side = is_left(row).into());
+        #[cfg_attr(not(target_arch = "x86_64"), allow(unused_mut, reason = "only vectors advance it"))]
         let mut next = first;
         #[cfg(target_arch = "x86_64")]
         if let Some(simd) = pulp::x86::V3::try_new() {

@@ -6,21 +6,21 @@
 //!
 //! Invariant: the split is the one that a full histogram gives. Between searches, all sums are 0.
 
-use std::hint::select_unpredictable;
 use std::mem::take;
 
 use mlt_core::simd;
 
 use super::Criterion;
 use super::scan::Scan;
+use super::sweep::{self, POSITION_BITS, position};
 use crate::bins::{Binned, Column};
 
 /// Columns whose codes are fetched in one pass over the rows.
 const TOGETHER: usize = 32;
-/// A key is a code above a row's position in the node, which takes this many bits.
-const POSITION_BITS: u32 = 16;
-/// The rows for each bin above which summing by bin is quicker than sorting. Empirical.
-const ROWS_PER_BIN: usize = 2;
+/// The rows for each bin above which summing by bin is quicker than sorting, and the sums that add one more. Empirical.
+const ROWS_PER_BIN: (usize, usize) = (2, 24);
+/// From this many sums of classes, a sweep follows their squares. Empirical.
+const MANY_SUMS: usize = 8;
 
 /// Room for searches.
 #[derive(Debug, Default)]
@@ -51,6 +51,7 @@ impl Sorted {
             || match scan.criterion.width() {
                 2 => self.search_with::<C, T, 2>((x, codes), rows, columns, scan),
                 3 => self.search_with::<C, T, 3>((x, codes), rows, columns, scan),
+                4 => self.search_with::<C, T, 4>((x, codes), rows, columns, scan),
                 _ => self.search_with::<C, T, 0>((x, codes), rows, columns, scan),
             },
         );
@@ -76,6 +77,8 @@ impl Sorted {
         };
         own.resize(own.len().max(count * columns.len().min(TOGETHER)), 0);
         left.resize(criterion.width(), 0);
+        let tally =
+            (WIDTH == 0 && C::tally(scan.total).len() >= MANY_SUMS).then(|| (rows, sweep::squares::<C>(scan.total)));
         for columns in columns.chunks(TOGETHER) {
             for (at, &row) in rows.iter().enumerate() {
                 let row = &codes[row as usize * stride..][..stride];
@@ -83,18 +86,19 @@ impl Sorted {
             }
             for (&at, codes) in columns.iter().zip(own.chunks_exact(count)) {
                 let left = if WIDTH == 0 { &mut left[..] } else { &mut [0; WIDTH][..] };
-                self.column((at as usize, &x.bins.columns[at as usize]), codes, add, left, scan);
+                self.column((at as usize, &x.bins.columns[at as usize]), (codes, tally), add, left, scan);
             }
         }
         (self.terms, self.codes, self.left) = (terms, own, left);
     }
 
-    /// Tries one column. `add` adds the row at a position to some sums, and `left` is room for such sums.
+    /// Tries one column. `add` adds the row at a position to some sums, and `left` is room for such sums. With many
+    /// classes, `tally` holds the node's rows and its [`squares`](sweep::squares).
     #[inline(always)]
     fn column<C: Criterion>(
         &mut self,
         (at, column): (usize, &Column),
-        codes: &[u16],
+        (codes, tally): (&[u16], Option<(&[u32], i128)>),
         add: impl Fn(usize, &mut [i64]) + Copy,
         left: &mut [i64],
         scan: &mut Scan<'_, C>,
@@ -117,7 +121,8 @@ impl Sorted {
             self.keys[..count].iter().for_each(|&position| add(position as usize, left));
             return scan.offer(at, (cut, cut + 1), left);
         }
-        let is_sorted = codes.len() <= (ROWS_PER_BIN * (last - first)).clamp(16, 1 << POSITION_BITS);
+        let rows_per_bin = ROWS_PER_BIN.0 + left.len() / ROWS_PER_BIN.1;
+        let is_sorted = codes.len() <= (rows_per_bin * (last - first)).clamp(16, 1 << POSITION_BITS);
         if is_sorted {
             self.keys.clear();
             let key =
@@ -127,7 +132,10 @@ impl Sorted {
         }
         let bin = |key: u32| first + (key >> POSITION_BITS) as usize;
         if is_sorted && is_plain {
-            let (gain, count) = sweep(&self.keys, add, left, scan);
+            let (gain, count) = match tally {
+                Some(tally) => sweep::by_squares(&self.keys, tally, left, scan),
+                None => sweep::by_sums(&self.keys, add, left, scan),
+            };
             if count > 0 && scan.may_win(at, gain) {
                 left.fill(0);
                 self.keys[..count].iter().for_each(|&key| add(position(key), left));
@@ -150,37 +158,6 @@ impl Sorted {
         scan.column(at, column, sums, self.bins[..self.bins.len() - usize::from(last == gap)].iter().copied());
         self.bins.iter().for_each(|bin| sums[bin * width..][..width].fill(0));
     }
-}
-
-#[inline(always)]
-fn position(key: u32) -> usize {
-    (key % (1 << POSITION_BITS)) as usize
-}
-
-/// Returns the greatest gain of a cut between sorted keys, and the keys before the first such cut, or 0 if none is
-/// allowed. `left` starts as zeros.
-#[inline(always)]
-fn sweep<C: Criterion>(
-    keys: &[u32],
-    add: impl Fn(usize, &mut [i64]),
-    left: &mut [i64],
-    scan: &Scan<'_, C>,
-) -> (f64, usize) {
-    let (total, sizes) = (&scan.total[..left.len()], scan.sizes());
-    let (mut best, mut count) = (f64::NEG_INFINITY, 0);
-    for (before, pair) in keys.windows(2).enumerate() {
-        add(position(pair[0]), left);
-        let size = C::size(left);
-        let is_allowed = ((pair[0] ^ pair[1]) >> POSITION_BITS != 0) & (size >= sizes.0) & (size <= sizes.1);
-        // A gain of few sums costs less than a wrong guess.
-        if left.len() <= 3 || is_allowed {
-            let penalty = [f64::NEG_INFINITY, 0.0][usize::from(is_allowed)];
-            let gain = scan.criterion.gain(left, total, false) + penalty;
-            count = select_unpredictable(gain > best, before + 1, count);
-            best = if gain > best { gain } else { best };
-        }
-    }
-    (best, count)
 }
 
 /// Sorts distinct keys, whose codes are at most `largest` and whose positions increase.

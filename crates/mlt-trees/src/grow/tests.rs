@@ -103,6 +103,26 @@ fn very_many_sparse_columns_grow_the_tree_of_their_dense_form() -> Result<()> {
 }
 
 #[test]
+fn with_many_classes_every_split_is_the_best_that_a_full_search_finds() -> Result<()> {
+    let (rows, classes, mut rng) = (240, 20, Seed::from(4).rng());
+    let values: Vec<f64> = (0..2 * rows).map(|_| (40.0 * rng.normal()).round()).collect();
+    let labels: Vec<u32> = (0..rows).map(|row| (values[row].abs() / 8.0) as u32 % 17 + rng.below(4) as u32).collect();
+    let tree = grow(&binned(Features::column_major(&values, rows, 2)?, None)?, &Gini::new(&labels, classes, None), 60);
+    // Gini impurity is the squared error of the classes' indicators.
+    let indicator = |class| Vec::from_iter(labels.iter().map(|&label| f64::from(label == class)));
+    let indicators = Vec::from_iter((0..classes as u32).map(indicator));
+    let impurity = |rows: &[u32]| indicators.iter().map(|y| error(y, rows)).sum::<f64>();
+    for (at, left) in (0..tree.nodes.len()).filter_map(|at| Some((at, tree.nodes[at].split?.1))) {
+        let (own, found) = (tree.rows_of(at), impurity(tree.rows_of(left)) + impurity(tree.rows_of(left + 1)));
+        for (x, cut) in values.chunks(rows).flat_map(|x| own.iter().map(move |&row| (x, x[row as usize]))) {
+            let (left, right): (Vec<u32>, Vec<u32>) = own.iter().partition(|&&row| x[row as usize] <= cut);
+            assert!(found <= impurity(&left) + impurity(&right) + 1e-9);
+        }
+    }
+    Ok(())
+}
+
+#[test]
 fn bins_share_the_rows_evenly_and_miss_no_rare_value() -> Result<()> {
     let (rows, mut rng) = (200_000, Seed::from(3).rng());
     let row = |row: usize| [rng.normal().max(0.0), if row < 20 { row as f64 } else { -1.0 }];
