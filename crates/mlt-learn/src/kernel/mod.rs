@@ -6,6 +6,8 @@
 mod columns;
 mod images;
 mod model;
+mod parts;
+mod scorer;
 mod space;
 #[cfg(test)]
 pub(crate) mod tests;
@@ -21,9 +23,9 @@ use mlt_opt::kernel::{self, Expansion, Points, Problem, Settings};
 use crate::KernelKind;
 use crate::select::Training;
 pub(crate) use columns::Columns;
-pub(crate) use model::KernelHeader;
 pub use model::KernelModel;
 use model::View;
+pub(crate) use parts::KernelHeader;
 pub(crate) use space::Space;
 
 const DEFAULT_DEGREE: u32 = 3;

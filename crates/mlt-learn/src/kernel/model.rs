@@ -1,4 +1,4 @@
-//! A fitted kernel machine, and its parts in a model file.
+//! A fitted kernel machine.
 //!
 //! Invariant: a fitted model and a loaded one are built from the same parts by the same code, so they score alike.
 
@@ -9,10 +9,10 @@ use mlt_approx::image::Descriptor;
 use mlt_core::{Features, Kernel, Predictor, Result, Row, Shape, StandardKernel, check};
 use mlt_linalg::{Frame, Panel, Points, Precision};
 use mlt_opt::kernel::Expansion;
-use serde::{Deserialize, Serialize};
 
 use super::KernelKind;
 use super::images::{describe, describe_all};
+use super::scorer::{Scorer, check_batch};
 
 /// Images whose descriptions exist at one time.
 const BATCH: usize = 2048;
@@ -25,8 +25,8 @@ const MODEST: f64 = 1e3;
 /// [`image`](Self::image).
 #[derive(Debug, Clone)]
 pub struct KernelModel {
-    kernel: Arc<dyn Kernel>,
-    parameters: Parameters,
+    pub(super) kernel: Arc<dyn Kernel>,
+    pub(super) parameters: Parameters,
     /// The support rows, ready for scoring.
     prepared: Arc<(Points, Panel)>,
 }
@@ -50,46 +50,16 @@ impl View {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-struct Parameters {
-    lambda: f64,
-    features: usize,
-    view: View,
-    /// Its rows are the stored rows of the training features.
-    expansion: Expansion,
-    /// The support rows' non-zeros, in the input's units, as compressed sparse rows.
-    starts: Vec<usize>,
-    columns: Vec<u32>,
-    values: Vec<f64>,
-}
-
-/// A name with its values.
-type Tensor = (&'static str, Vec<f64>);
-
-/// What a model file says of a kernel machine besides its tensors.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub(crate) struct KernelHeader {
-    pub kernel: KernelKind,
-    pub gamma: Option<f64>,
-    pub offset: Option<f64>,
-    pub degree: Option<u32>,
+pub(super) struct Parameters {
     pub lambda: f64,
-    pub standardized: bool,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub descriptor: Option<DescriptorName>,
-}
-
-/// A descriptor, with the height, width and channels of its images.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum DescriptorName {
-    EdgesBendsTones([usize; 3]),
-}
-
-impl KernelHeader {
-    /// Images have a name of their own, so that a reader that knows no descriptor refuses the file.
-    fn name_of_values(&self) -> &'static str {
-        if self.descriptor.is_some() { "support_pixels" } else { "support_values" }
-    }
+    pub features: usize,
+    pub view: View,
+    /// Its rows are the stored rows of the training features.
+    pub expansion: Expansion,
+    /// The support rows' non-zeros, in the input's units, as compressed sparse rows.
+    pub starts: Vec<usize>,
+    pub columns: Vec<u32>,
+    pub values: Vec<f64>,
 }
 
 impl KernelModel {
@@ -115,7 +85,7 @@ impl KernelModel {
         Self::new(kernel, Parameters { lambda, features: x.n_columns(), view, expansion, starts, columns, values })
     }
 
-    fn new(kernel: Arc<dyn Kernel>, parameters: Parameters) -> Result<Self> {
+    pub(super) fn new(kernel: Arc<dyn Kernel>, parameters: Parameters) -> Result<Self> {
         let Parameters { lambda, features, view, expansion, starts, columns, values } = &parameters;
         let (rows, outputs) = (expansion.rows.len(), expansion.intercepts.len());
         check::non_negative("lambda", *lambda)?;
@@ -198,72 +168,6 @@ impl KernelModel {
         self.parameters.view.descriptor().map(Descriptor::shape)
     }
 
-    fn header(&self) -> Option<KernelHeader> {
-        let (kernel, gamma, offset, degree) = match self.kernel.standard()? {
-            StandardKernel::Gaussian { gamma } => (KernelKind::Gaussian, Some(gamma), None, None),
-            StandardKernel::Polynomial { gamma, offset, degree } => {
-                (KernelKind::Polynomial, Some(gamma), Some(offset), Some(degree))
-            }
-            StandardKernel::Linear => (KernelKind::Linear, None, None, None),
-        };
-        let standardized = self.parameters.view.frame().is_some();
-        let name = |Shape { height, width, channels }| DescriptorName::EdgesBendsTones([height, width, channels]);
-        let descriptor = self.image().map(name);
-        Some(KernelHeader { kernel, gamma, offset, degree, lambda: self.lambda(), standardized, descriptor })
-    }
-
-    /// Returns what a model file holds, unless the kernel is a custom one. A tensor may be empty.
-    pub(crate) fn parts(&self) -> Option<(KernelHeader, Vec<Tensor>)> {
-        let Parameters { starts, columns, values, .. } = &self.parameters;
-        let header = self.header()?;
-        let widen = |indices: &[u32]| indices.iter().copied().map(f64::from).collect();
-        let tensors = vec![
-            ("support_rows", widen(self.support_rows())),
-            ("dual_coefficients", self.dual_coefficients().to_vec()),
-            ("intercepts", self.intercepts().to_vec()),
-            ("support_starts", starts.iter().map(|&start| start as f64).collect()),
-            ("support_columns", widen(columns)),
-            (header.name_of_values(), values.clone()),
-            ("shifts", self.shifts().to_vec()),
-            ("scales", self.scales().to_vec()),
-        ];
-        Some((header, tensors))
-    }
-
-    /// Checks parts that come from a file.
-    pub(crate) fn from_parts(
-        header: KernelHeader,
-        tensor: &dyn Fn(&str) -> crate::Result<Vec<f64>>,
-        features: usize,
-    ) -> crate::Result<Self> {
-        let indices = |name: &'static str| -> crate::Result<Vec<u32>> {
-            let values = tensor(name)?;
-            check::each(name, &values, "a whole number below 2³²", |value| f64::from(value as u32) == value)?;
-            Ok(values.iter().map(|&value| value as u32).collect())
-        };
-        // What is missing fails the kernel's own checks, if it is needed.
-        let KernelHeader { kernel, gamma, offset, degree, lambda, standardized, descriptor } = header;
-        let view = match descriptor {
-            Some(DescriptorName::EdgesBendsTones([height, width, channels])) => {
-                View::Described(Descriptor::new(Shape { height, width, channels })?.into())
-            }
-            None if standardized => View::Framed(Frame { shift: tensor("shifts")?, scale: tensor("scales")? }),
-            None => View::Plain,
-        };
-        let kernel = kernel.with(gamma.unwrap_or(f64::NAN), offset.unwrap_or(f64::NAN), degree.unwrap_or(0));
-        let (rows, coefficients) = (indices("support_rows")?, tensor("dual_coefficients")?);
-        let parameters = Parameters {
-            lambda,
-            features,
-            view,
-            expansion: Expansion { rows, coefficients, intercepts: tensor("intercepts")? },
-            starts: indices("support_starts")?.into_iter().map(|start| start as usize).collect(),
-            columns: indices("support_columns")?,
-            values: tensor(header.name_of_values())?,
-        };
-        Ok(Self::new(Arc::new(kernel), parameters)?)
-    }
-
     fn scorer(&self) -> Scorer<'_> {
         let ((points, panel), Parameters { expansion, features, view, .. }) = (&*self.prepared, &self.parameters);
         Scorer { points, panel, expansion, features: view.descriptor().map_or(*features, Descriptor::len) }
@@ -307,51 +211,5 @@ impl Predictor for KernelModel {
             self.scorer().scores(&Features::dense(described, rows, descriptor.len())?, out)?;
         }
         Ok(())
-    }
-}
-
-fn check_batch(model: &dyn Predictor, x: &Features<'_>, out: &[f64]) -> Result<()> {
-    check::length("columns", model.n_features(), x.n_columns())?;
-    check::length("scores", x.n_rows() * model.n_outputs(), out.len())?;
-    x.check_finite()
-}
-
-/// An expansion whose rows are packed in `panel`.
-pub(super) struct Scorer<'a> {
-    pub points: &'a Points,
-    pub panel: &'a Panel,
-    pub expansion: &'a Expansion,
-    pub features: usize,
-}
-
-impl Scorer<'_> {
-    fn add_intercepts(&self, scores: &mut [f64]) {
-        scores.iter_mut().zip(self.expansion.intercepts.iter().cycle()).for_each(|(score, b)| *score += b);
-    }
-}
-
-impl Predictor for Scorer<'_> {
-    fn n_features(&self) -> usize {
-        self.features
-    }
-
-    fn n_outputs(&self) -> usize {
-        self.expansion.intercepts.len()
-    }
-
-    fn score_row(&self, row: Row<'_>, out: &mut [f64]) {
-        // An infinite distance would give a Gaussian kernel of 0, and so a finite score.
-        if row.first_not_finite().is_some() {
-            return out.fill(f64::NAN);
-        }
-        self.points.product_of_row(row, self.panel, &self.expansion.coefficients, out);
-        self.add_intercepts(out);
-    }
-
-    fn scores(&self, x: &Features<'_>, out: &mut [f64]) -> Result<()> {
-        check_batch(self, x, out)?;
-        self.points.product_of(x, self.panel, &self.expansion.coefficients, out);
-        self.add_intercepts(out);
-        check::each("score", out, "finite", f64::is_finite)
     }
 }

@@ -5,13 +5,13 @@
 //! the weight of the penalty against the *sum* of the losses, which is a prior's and does not depend on `n`.
 
 use std::ops::ControlFlow;
+use std::sync::OnceLock;
 
 use mlt_core::loss::{Loss, Square};
 use mlt_core::{Context, Dataset, Error, Progress, Result, Targets, check};
-use mlt_linalg::Precision;
 use mlt_opt::kernel::{self, Expansion, Points, Settings};
 
-use super::model::Scorer;
+use super::scorer::Step;
 use super::{Family, KernelKind, KernelMachine, problem};
 use crate::select::{self, Choice, RampedError, Training, Visit};
 
@@ -99,9 +99,9 @@ impl KernelMachine {
         let (frame, data) = (self.frame(data)?, data.select(&rows));
         let points = Points::new(data.features(), frame.as_ref(), self.kernel_at(gamma))?;
         let (problem, features) = (problem(&points, &data), data.features().n_columns());
+        let kept = &OnceLock::new();
         let mut visit = |lambda: f64, expansion: &Expansion| -> ControlFlow<()> {
-            let panel = &points.panel(&expansion.rows, Precision::Double);
-            visit(lambda, &Scorer { points: &points, panel, expansion, features })
+            visit(lambda, &Step { points: &points, expansion, features, kept })
         };
         match (self.lambda, self.family) {
             (None, Family::Ridge) => kernel::ridge_path(&problem, &self.settings(1.0), cx, &mut visit),

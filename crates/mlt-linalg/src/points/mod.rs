@@ -2,6 +2,7 @@
 //!
 //! Invariant: nothing here holds more of `K` than a tile, or the block that the caller asks for.
 
+mod kept;
 mod panel;
 mod space;
 mod tile;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use mlt_core::kernel::Argument;
 use mlt_core::{Error, Features, Kernel, Result, StandardKernel, check};
 
+pub use kept::thin_product;
 pub use panel::Panel;
 use space::{Coordinates, Point, Space};
 use tile::{CANCELLED, TILE};

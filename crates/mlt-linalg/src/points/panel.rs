@@ -16,6 +16,9 @@ const BAND: usize = 4;
 /// New rows whose coordinates exist at one time on a thread.
 const BATCH: usize = 256;
 
+/// Some rows' values against a tile, and the number of its points.
+type Band<'a, T> = (&'a [Line<T>], usize);
+
 /// A list of [`Points`], packed to serve as the columns of blocks. Use it only with the points that made it.
 pub struct Panel {
     len: usize,
@@ -74,14 +77,37 @@ impl Points {
         }
         self.blocks(rows.len(), columns).for_each_mut(out, columns.len, |own, out| {
             let point = |at: usize| self.coordinates.point(rows[own.start + at] as usize);
-            with_tiles!(columns, tiles => self.sweep(tiles, own.len(), point, |at, start, values| {
-                let out = &mut out[at * columns.len + start..];
+            self.write_block(own.len(), point, columns, out);
+        });
+    }
+
+    /// Returns the [`block`](Self::block) of new rows, which are given in the input's units and must be finite.
+    pub fn block_of(&self, x: &Features<'_>, columns: &Panel) -> Vec<f64> {
+        let (mut block, width) = (vec![0.0; x.n_rows() * columns.len], columns.len);
+        if !block.is_empty() {
+            self.blocks(x.n_rows(), columns).for_each_mut(&mut block, width, |own, out| {
+                let batch = Coordinates::new(&self.space, x, own.clone());
+                self.write_block(own.len(), |at| batch.point(at), columns, out);
+            });
+        }
+        block
+    }
+
+    fn write_block<'a, T: Real>(
+        &self,
+        rows: usize,
+        point: impl Fn(usize) -> Stored<'a>,
+        columns: &Panel,
+        out: &mut [T],
+    ) {
+        with_tiles!(columns, tiles => self.sweep(tiles, rows, point, |first, start, (lines, count)| {
+            for (line, out) in lines.iter().zip(out[first * columns.len + start..].chunks_mut(columns.len)) {
                 mlt_core::simd::vectorized(
                     #[inline(always)]
-                    || out.iter_mut().zip(values).for_each(|(out, value)| *out = convert(*value)),
+                    || out.iter_mut().zip(&line.0[..count]).for_each(|(out, value)| *out = convert(*value)),
                 );
-            }));
-        });
+            }
+        }));
     }
 
     /// Writes `K[rows, columns]·α` for each `α` in `coefficients`, where they lie one after another. `out` gets all
@@ -112,7 +138,7 @@ impl Points {
         with_tiles!(columns, tiles => for (index, tile) in tiles.iter().enumerate() {
             let mut line = [Line([0.0; TILE])];
             tile.evaluate(self, [(&self.space, row)], &mut line);
-            add_dots(&line[0].0[..tile.members.len()], &coefficients[index * TILE..], columns.len, out);
+            add_dots((&line, tile.members.len()), &coefficients[index * TILE..], columns.len, out);
         });
     }
 
@@ -133,12 +159,14 @@ impl Points {
                     continue;
                 }
                 let point = |at: usize| self.coordinates.point(members[at] as usize);
-                self.sweep(&tiles[other..=other], members.len(), point, |at, _, values| {
-                    let (row, across) = (index * TILE + at, other * TILE..other * TILE + values.len());
+                self.sweep(&tiles[other..=other], members.len(), point, |first, _, (lines, count)| {
+                    let across = other * TILE..other * TILE + count;
                     for (sums, alpha) in sums.chunks_exact_mut(len).zip(coefficients.chunks_exact(len)) {
-                        sums[row] += T::dot(values, &alpha[across.clone()]);
-                        if step > 0 {
-                            T::axpy(alpha[row], values, &mut sums[across.clone()]);
+                        for (row, line) in (index * TILE + first..).zip(lines) {
+                            sums[row] += T::dot(&line.0[..count], &alpha[across.clone()]);
+                            if step > 0 {
+                                T::axpy(alpha[row], &line.0[..count], &mut sums[across.clone()]);
+                            }
                         }
                     }
                 });
@@ -177,18 +205,18 @@ impl Points {
         (coefficients, outputs): (&[f64], usize),
         out: &mut [f64],
     ) {
-        with_tiles!(columns, tiles => self.sweep(tiles, rows, point, |at, start, values| {
-            add_dots(values, &coefficients[start..], columns.len, &mut out[at * outputs..][..outputs]);
+        with_tiles!(columns, tiles => self.sweep(tiles, rows, point, |first, start, band| {
+            add_dots(band, &coefficients[start..], columns.len, &mut out[first * outputs..][..band.0.len() * outputs]);
         }));
     }
 
-    /// Visits each row's values against each tile, with the row and the tile's first column.
+    /// Visits the values of each band of rows against each tile, with the band's first row and the tile's first column.
     fn sweep<'a, T: Entry>(
         &self,
         tiles: &[Tile<T>],
         rows: usize,
         point: impl Fn(usize) -> Stored<'a>,
-        mut visit: impl FnMut(usize, usize, &[T]),
+        mut visit: impl FnMut(usize, usize, Band<'_, T>),
     ) {
         let mut lines = [Line([T::from_f64(0.0); TILE]); BAND];
         for (index, tile) in tiles.iter().enumerate() {
@@ -201,9 +229,7 @@ impl Points {
                         tile.evaluate(self, [point(first + at)], std::array::from_mut(line));
                     }
                 }
-                for (at, line) in lines[..band].iter().enumerate() {
-                    visit(first + at, index * TILE, &line.0[..tile.members.len()]);
-                }
+                visit(first, index * TILE, (&lines[..band], tile.members.len()));
             }
         }
     }
@@ -214,9 +240,11 @@ fn convert<A: Real, B: Real>(value: A) -> B {
     B::from_f64(value.into())
 }
 
-/// Adds to each output the product of `values` with its coefficients, which start `stride` apart.
-fn add_dots<T: Entry>(values: &[T], coefficients: &[f64], stride: usize, out: &mut [f64]) {
-    for (output, out) in out.iter_mut().enumerate() {
-        *out += T::dot(values, &coefficients[output * stride..][..values.len()]);
+/// Adds to each output of each row the product of its values with the output's coefficients, which start `stride` apart.
+fn add_dots<T: Entry>((lines, count): Band<'_, T>, coefficients: &[f64], stride: usize, out: &mut [f64]) {
+    let outputs = out.len() / lines.len();
+    for output in 0..outputs {
+        let own = &coefficients[output * stride..][..count];
+        (0..).zip(lines).for_each(|(row, line)| out[row * outputs + output] += T::dot(&line.0[..count], own));
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mlt_core::{Features, Kernel, StandardKernel};
-use mlt_linalg::{Frame, Points, Precision};
+use mlt_linalg::{Frame, Points, Precision, thin_product};
 
 use crate::{assert_near, normals, sum};
 
@@ -51,11 +51,15 @@ fn blocks_and_products_match_the_formula_in_every_layout() {
                 points.block(&some, &panel, &mut block);
                 let (halved, mut product) = (points.symmetric_product(&panel, &alpha), vec![0.0; 2 * some.len()]);
                 points.product(&some, &panel, &alpha, &mut product);
+                let square = points.square::<f64>(&all, precision);
+                let kept = thin_product(&Features::dense(&square, rows, rows).unwrap(), &alpha);
+                let from_square = points.product_from(&square, &all, &alpha[rows..]);
+                assert!(points.block_of(&layouts[0].select(&some), &panel) == block);
                 for (at, i) in some.iter().map(|&i| i as usize).enumerate() {
                     let allowed = |j: usize| rounding * (k(i, i) * k(j, j)).sqrt();
                     (0..rows).for_each(|j| assert_near(block[at * rows + j], k(i, j), allowed(j)));
                     let expected = sum(rows, |j| k(i, j) * alpha[rows + j]);
-                    for found in [product[2 * at + 1], halved[rows + i]] {
+                    for found in [product[2 * at + 1], halved[rows + i], kept[2 * i + 1], from_square[i]] {
                         assert_near(found, expected, sum(rows, |j| allowed(j) * alpha[rows + j].abs()));
                     }
                     for x in &layouts {

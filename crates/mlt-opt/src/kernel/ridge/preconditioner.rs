@@ -5,12 +5,12 @@
 //! small matrix in the middle depends on λ.
 
 use mlt_core::parallel::Blocks;
-use mlt_core::simd::{axpy, dot};
+use mlt_core::simd::axpy;
 use mlt_core::{Features, Result, Seed};
-use mlt_linalg::{Cholesky, Frame, Precision, moments};
+use mlt_linalg::{Cholesky, Frame, Precision, Shifted, moments, thin_product};
 
 use super::ILL_CONDITIONED;
-use super::operator::by_output;
+use super::operator::{by_output, matrix};
 use super::system::System;
 
 /// The most entries of `C`: 256 MiB.
@@ -21,6 +21,9 @@ const LANDMARKS: f64 = 5.0;
 const LEAST_LAMBDA: f64 = 1e-9;
 /// The share of its trace that is added to the middle matrix. It weakens the preconditioner and moves no solution.
 const GUARD: f64 = 1e-14;
+
+/// The rows that repay sums of their own.
+const LEAST_ROWS: usize = 256;
 
 /// What does not depend on λ.
 pub(super) enum Sketch {
@@ -36,9 +39,9 @@ pub(super) enum Sketch {
 
 impl Sketch {
     pub fn whole(system: &System<'_>) -> Self {
-        let mut matrix = weighed_block(system, &system.rows);
-        for row in matrix.chunks_exact_mut(system.order()) {
-            row.iter_mut().zip(&system.roots).for_each(|(value, root)| *value *= root);
+        let mut matrix: Vec<f64> = system.points.square(&system.rows, Precision::Double);
+        for (row, own) in matrix.chunks_exact_mut(system.order()).zip(&system.roots) {
+            row.iter_mut().zip(&system.roots).for_each(|(value, root)| *value = *value * own * root);
         }
         Self::Whole(matrix)
     }
@@ -87,26 +90,28 @@ impl Sketch {
             factor.solve(&mut solution);
             return solution;
         };
-        let (outputs, row) = (v.len() / order, |i: usize| &columns[i * rank..][..rank]);
-        let blocks = Blocks::new(order, rank * outputs);
+        let (outputs, columns, zeros) = (v.len() / order, matrix(&columns[..], rank), vec![0.0; rank]);
         let project = |rows: std::ops::Range<usize>| {
             let mut sums = vec![0.0; rank * outputs];
-            for i in rows {
-                sums.chunks_exact_mut(rank).zip(v.chunks_exact(order)).for_each(|(sum, v)| axpy(v[i], row(i), sum));
-            }
+            Shifted::new(&columns, &zeros).sweep(rows, outputs, None, Some(&mut sums), &mut |tile, factors| {
+                for (row, factors) in tile.zip(factors.chunks_exact_mut(outputs)) {
+                    factors.iter_mut().zip(v[row..].iter().step_by(order)).for_each(|(factor, v)| *factor = *v);
+                }
+            });
             sums
         };
+        let blocks = Blocks::new(order, rank * outputs).at_least(LEAST_ROWS);
         let mut small = blocks.reduce(project, |total, part| axpy(1.0, &part, total));
         factor.solve(&mut small);
-        let mut by_row = vec![0.0; v.len()];
-        blocks.for_each_mut(&mut by_row, outputs, |rows, out| {
-            for (i, out) in rows.zip(out.chunks_exact_mut(outputs)) {
-                for (output, (out, small)) in out.iter_mut().zip(small.chunks_exact(rank)).enumerate() {
-                    *out = v[output * order + i] - dot(row(i), small);
-                }
-            }
-        });
-        by_output(&by_row, outputs)
+        let mut solution = v.to_vec();
+        axpy(-1.0, &by_output(&thin_product(&columns, &small), outputs), &mut solution);
+        solution
+    }
+
+    /// Returns `SKSv`, if that matrix is at hand.
+    pub fn apply(&self, v: &[f64], order: usize) -> Option<Vec<f64>> {
+        let Self::Whole(values) = self else { return None };
+        (!values.is_empty()).then(|| by_output(&thin_product(&matrix(&values[..], order), v), v.len() / order))
     }
 }
 

@@ -139,11 +139,15 @@ impl<'a> Solver<'a> {
 
     /// Returns `(SKS + λI)·direction`.
     fn image(&mut self) -> Vec<f64> {
-        let is_single = self.lambda >= SINGLE_LAMBDA * self.system.trace && !self.is_factorised();
-        let precision = if is_single { Precision::Single } else { Precision::Double };
-        self.operator.take_if(|(built, _)| *built != precision);
-        let (_, operator) = self.operator.get_or_insert_with(|| (precision, Operator::new(self.system, precision)));
-        let mut image = operator.apply(self.system, &self.direction);
+        let known = self.sketch.as_ref().and_then(|sketch| sketch.apply(&self.direction, self.system.order()));
+        let mut image = known.unwrap_or_else(|| {
+            let is_single = self.lambda >= SINGLE_LAMBDA * self.system.trace && !self.is_factorised();
+            let precision = if is_single { Precision::Single } else { Precision::Double };
+            self.operator.take_if(|(built, _)| *built != precision);
+            let may_keep = !self.is_factorised();
+            let build = || (precision, Operator::new(self.system, precision, may_keep));
+            self.operator.get_or_insert_with(build).1.apply(self.system, &self.direction)
+        });
         axpy(self.lambda, &self.direction, &mut image);
         image
     }

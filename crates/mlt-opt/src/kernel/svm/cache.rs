@@ -12,7 +12,7 @@ const MOST_VALUES: usize = 1 << 26;
 /// Reading a kept value takes about as long as this many of the units of [`Points::cost`]. Empirical.
 const READING: usize = 32;
 /// Likewise for writing one to fresh memory. A value that is cheaper than this is never kept.
-const WRITING: usize = 128;
+pub(super) const WRITING: usize = 128;
 
 pub(super) struct Cache<'a> {
     points: &'a Points,

@@ -6,7 +6,7 @@
 
 use mlt_linalg::{Points, Precision};
 
-use super::block::{Block, MOST_ROWS, Variable};
+use super::block::{Block, Variable};
 use super::cache::Cache;
 use super::newton;
 use super::proof::Scores;
@@ -22,17 +22,41 @@ const STEPS_PER_ROW: usize = 8;
 /// Newton steps aim this much lower than the pair steps that they replace, since their last digits are cheap.
 const NEWTON_REDUCTION: f64 = 0.05;
 
-/// What the machines of all classes have in common.
-pub(super) struct Shared<'a> {
-    pub points: &'a Points,
-    pub cache: Cache<'a>,
+/// What a machine works with.
+pub(super) struct Shared<'a, 'b> {
+    pub points: &'b Points,
+    /// All of `K` in double precision, if it is kept.
+    pub square: Option<&'a [f64]>,
+    pub cache: &'a mut Cache<'b>,
     pub block: Block,
+    /// The most rows in a working set.
+    pub set_rows: usize,
     /// Each row's share of the weight.
-    pub shares: Vec<f64>,
+    pub shares: &'a [f64],
     pub is_weighted: bool,
     pub intercept: bool,
     /// Whether refreshes must be good for a proof.
     pub is_proved: bool,
+}
+
+impl Shared<'_, '_> {
+    /// Returns `K[rows, columns]·coefficients`.
+    fn product(&mut self, rows: &[u32], columns: &[u32], coefficients: &[f64], precision: Precision) -> Vec<f64> {
+        let Some(square) = self.square else { return self.cache.product(rows, columns, coefficients, precision) };
+        let all = self.points.product_from(square, columns, coefficients);
+        rows.iter().map(|&row| all[row as usize]).collect()
+    }
+
+    /// Writes `K[rows, rows]` to the block.
+    fn fill_block(&mut self, rows: &[u32], precision: Precision) {
+        let (points, kernel) = (self.points, &mut self.block.kernel);
+        kernel.resize(rows.len() * rows.len(), 0.0);
+        let Some(square) = self.square else { return points.block(rows, &points.panel(rows, precision), kernel) };
+        for (&row, out) in rows.iter().zip(kernel.chunks_exact_mut(rows.len())) {
+            let values = &square[row as usize * points.n_rows()..][..points.n_rows()];
+            out.iter_mut().zip(rows).for_each(|(out, &column)| *out = values[column as usize]);
+        }
+    }
 }
 
 pub(super) struct Machine {
@@ -74,7 +98,7 @@ impl Machine {
     }
 
     /// Lowers λ after a refresh, and stretches `α` as far as the dual gains and the wider box allows.
-    pub fn lower_lambda(&mut self, lambda: f64, shared: &mut Shared<'_>) {
+    pub fn lower_lambda(&mut self, lambda: f64, shared: &mut Shared<'_, '_>) {
         let (linear, square) = self.dual_terms();
         let most = self.lambda / lambda;
         let factor = if square > 0.0 { (linear / square).clamp(1.0, most) } else { 1.0 };
@@ -104,7 +128,7 @@ impl Machine {
     }
 
     /// Refreshes, and returns the objective and the gap.
-    pub fn certify(&mut self, shared: &mut Shared<'_>) -> (f64, f64) {
+    pub fn certify(&mut self, shared: &mut Shared<'_, '_>) -> (f64, f64) {
         self.refresh(shared);
         let (points, intercept) = (shared.points, shared.intercept.then_some(self.intercept));
         let mut proof = self.scores.gap(points, &self.variables, &self.signs, intercept);
@@ -133,7 +157,7 @@ impl Machine {
         (factor > 1.0 && self.variables.iter().all(fits)).then_some(factor)
     }
 
-    pub fn step(&mut self, shared: &mut Shared<'_>) -> Step {
+    pub fn step(&mut self, shared: &mut Shared<'_, '_>) -> Step {
         if self.work > WORK_PER_REFRESH * self.signs.len() * self.scores.lag(&self.variables) {
             self.refresh(shared);
         }
@@ -149,18 +173,18 @@ impl Machine {
     }
 
     /// Scores every row, and takes the best intercept.
-    fn refresh(&mut self, shared: &mut Shared<'_>) {
+    fn refresh(&mut self, shared: &mut Shared<'_, '_>) {
         let precision = if shared.is_proved { Precision::Double } else { self.precision };
-        let all: Vec<u32> = (0..self.signs.len() as u32).collect();
-        let product = |columns: &[u32], changes: &[f64]| shared.cache.product(&all, columns, changes, precision);
-        self.scores.follow(shared.points, &self.variables, product);
+        let (points, all) = (shared.points, Vec::from_iter(0..self.signs.len() as u32));
+        let product = |columns: &[u32], changes: &[f64]| shared.product(&all, columns, changes, precision);
+        self.scores.follow(points, &self.variables, product);
         self.take_best_intercept(shared);
         self.restart(shared);
     }
 
-    fn take_best_intercept(&mut self, shared: &Shared<'_>) {
+    fn take_best_intercept(&mut self, shared: &Shared<'_, '_>) {
         if shared.intercept {
-            let weights = shared.is_weighted.then_some(&shared.shares[..]);
+            let weights = shared.is_weighted.then_some(shared.shares);
             self.intercept = best_intercept(&self.scores.values, &self.signs, weights);
         }
     }
@@ -174,22 +198,21 @@ impl Machine {
     }
 
     /// Makes every row that has weight active, with its residual from the scores.
-    fn restart(&mut self, shared: &Shared<'_>) {
+    fn restart(&mut self, shared: &Shared<'_, '_>) {
         self.residuals = self.signs.iter().zip(&self.scores.values).map(|(sign, score)| sign - score).collect();
-        self.active = (0..).zip(&shared.shares).filter(|(_, share)| **share > 0.0).map(|(row, _)| row).collect();
+        self.active = (0..).zip(shared.shares).filter(|(_, share)| **share > 0.0).map(|(row, _)| row).collect();
         let (linear, square) = self.dual_terms();
         (self.dual, self.work) = (linear - square / 2.0, 0);
     }
 
     /// Solves one working set, and returns whether anything changed.
-    fn improve(&mut self, shared: &mut Shared<'_>) -> bool {
-        self.choose(shared.intercept);
-        let (points, block, size) = (shared.points, &mut shared.block, self.working.len());
-        if size == 0 {
+    fn improve(&mut self, shared: &mut Shared<'_, '_>) -> bool {
+        self.choose(shared.intercept, shared.set_rows);
+        if self.working.is_empty() {
             return false;
         }
-        block.kernel.resize(size * size, 0.0);
-        points.block(&self.working, &points.panel(&self.working, self.precision), &mut block.kernel);
+        shared.fill_block(&self.working, self.precision);
+        let (block, size) = (&mut shared.block, self.working.len());
         (block.variables, block.residuals) =
             self.working.iter().map(|&row| (self.variables[row as usize], self.residuals[row as usize])).unzip();
         if let Some(goal) = block.solve(shared.intercept, STEPS_PER_ROW * size) {
@@ -208,15 +231,15 @@ impl Machine {
                 changes.push(change);
             }
         }
-        let rises = shared.cache.product(&self.active, &changed, &changes, self.precision);
+        let rises = shared.product(&self.active, &changed, &changes, self.precision);
         self.active.iter().zip(rises).for_each(|(&row, rise)| self.residuals[row as usize] -= rise);
         self.work += self.active.len() * changed.len() + size * size;
         !changed.is_empty()
     }
 
-    /// Sets rows aside, and picks the next working set.
-    fn choose(&mut self, intercept: bool) {
-        if self.active.len() <= MOST_ROWS {
+    /// Sets rows aside, and picks the next working set, of at `most` so many.
+    fn choose(&mut self, intercept: bool, most: usize) {
+        if self.active.len() <= most {
             self.working.clone_from(&self.active);
             return;
         }
@@ -228,18 +251,18 @@ impl Machine {
             rising.extend(variable.can_rise().then_some((-residual, row)));
             falling.extend(variable.can_fall().then_some((residual, row)));
         }
-        let [rising, falling] = [rising, falling].map(keenest);
+        let [rising, falling] = [rising, falling].map(|side| keenest(side, most));
         let [top, bottom] = [&rising, &falling].map(|side| side.first().map_or(f64::INFINITY, |entry| entry.0));
         let (top, bottom) = if intercept { (-top, bottom) } else { (-top.min(bottom), top.min(bottom)) };
 
         self.working.retain(|&row| variables[row as usize].is_free());
-        self.working.truncate(MOST_ROWS / 2);
+        self.working.truncate(most / 2);
         let mut is_chosen = vec![false; variables.len()];
         self.working.iter().for_each(|&row| is_chosen[row as usize] = true);
-        let by_turns = (0..MOST_ROWS).flat_map(|rank| [rising.get(rank), falling.get(rank)]).flatten();
+        let by_turns = (0..most).flat_map(|rank| [rising.get(rank), falling.get(rank)]).flatten();
         let newcomers =
             by_turns.map(|entry| entry.1).filter(|&row| !std::mem::replace(&mut is_chosen[row as usize], true));
-        let mut working: Vec<u32> = newcomers.take(MOST_ROWS - self.working.len()).collect();
+        let mut working: Vec<u32> = newcomers.take(most - self.working.len()).collect();
         // The newest rows come first, so the oldest are the first to go.
         working.append(&mut self.working);
         self.working = working;
@@ -253,14 +276,14 @@ impl Machine {
     }
 }
 
-/// Returns as many of the least entries as a working set holds, in order.
-fn keenest(mut entries: Vec<(f64, u32)>) -> Vec<(f64, u32)> {
+/// Returns at `most` so many of the least entries, in order.
+fn keenest(mut entries: Vec<(f64, u32)>, most: usize) -> Vec<(f64, u32)> {
     // Ties are broken in a scrambled order, since at the start all rows of a class tie, and files are often sorted.
     let scrambled = |entry: &(f64, u32)| entry.1.wrapping_mul(0x9E37_79B1);
     let order = |a: &(f64, u32), b: &(f64, u32)| a.0.total_cmp(&b.0).then_with(|| scrambled(a).cmp(&scrambled(b)));
-    if entries.len() > MOST_ROWS {
-        entries.select_nth_unstable_by(MOST_ROWS, order);
-        entries.truncate(MOST_ROWS);
+    if entries.len() > most {
+        entries.select_nth_unstable_by(most, order);
+        entries.truncate(most);
     }
     entries.sort_unstable_by(order);
     entries

@@ -2,9 +2,10 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use mlt_core::{Features, Kernel, Seed, StandardKernel, class_of};
+use mlt_core::{Error, Features, Kernel, Seed, StandardKernel, Targets, class_of};
 use mlt_linalg::{Points, Precision};
 
+use super::cache::Cache;
 use super::*;
 
 const COLUMNS: usize = 3;
@@ -194,6 +195,47 @@ fn a_full_cache_gives_the_products_that_none_does() {
         assert!(found.iter().zip(exact).all(|(found, exact)| (found - exact).abs() < 1e-5));
     }
     assert_eq!(small.n_values(), 25 * rows);
+}
+
+#[test]
+fn many_classes_on_kept_or_cheap_values_reach_the_objective_of_their_own_machines() {
+    let (rows, classes, mut rng) = (260, 13, Seed::from(5).rng());
+    for columns in [3, 130] {
+        let labels = Vec::from_iter((0..rows as u32).map(|row| row % classes));
+        let cell = |at: usize| rng.normal() + f64::from(labels[at / columns]) * f64::from(at.is_multiple_of(columns));
+        let x = Features::dense(Vec::from_iter((0..rows * columns).map(cell)), rows, columns).unwrap();
+        let kernel = StandardKernel::Gaussian { gamma: 0.3 / columns as f64 };
+        let points = Points::new(&x, None, Arc::new(kernel)).unwrap();
+        let (targets, lambda) = (Targets::Classes { labels: &labels, count: classes as usize }, 1e-3);
+        let (problem, settings) = (
+            Problem { points: &points, targets, weights: None },
+            Settings { lambda, intercept: true, tolerance: None },
+        );
+        let on = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| svm(&problem, &settings, &Context::default()).unwrap())
+        };
+        let Fit { model, stop } = on(1);
+        assert!(stop.status == Status::Converged && model == on(3).model, "{stop:?}");
+
+        // The objective, from the kernel's own formula.
+        let written = |row: usize| {
+            let mut cells = vec![0.0; columns];
+            x.row(row).write(&mut cells);
+            cells
+        };
+        let support = Vec::from_iter(model.rows.iter().map(|&row| written(row as usize)));
+        let values =
+            Vec::from_iter((0..rows).map(written).map(|a| Vec::from_iter(support.iter().map(|b| kernel.value(&a, b)))));
+        let mut objective = 0.0;
+        for ((class, alphas), b) in (0..).zip(model.coefficients.chunks(support.len())).zip(&model.intercepts) {
+            let f = |row: usize| mlt_core::simd::dot(&values[row], alphas);
+            let hinge = |row: usize| (1.0 - if labels[row] == class { 1.0 } else { -1.0 } * (f(row) + b)).max(0.0);
+            objective += (0..rows).map(hinge).sum::<f64>() / rows as f64;
+            objective += lambda / 2.0 * model.rows.iter().zip(alphas).map(|(&row, a)| a * f(row as usize)).sum::<f64>();
+        }
+        assert!((objective / stop.objective.unwrap() - 1.0).abs() < 1e-9, "{objective} against {stop:?}");
+    }
 }
 
 #[test]
