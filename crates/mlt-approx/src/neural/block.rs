@@ -8,6 +8,9 @@ use mlt_linalg::single::Buffer;
 use super::dense::add;
 use super::{Backward, Forward, Gather, Head, Inputs, Net};
 
+/// Receives a row as the network saw it, and the gradient in that row.
+pub(super) type VisitInput<'a> = &'a mut dyn FnMut(&[f32], &[f32]);
+
 /// What the blocks of a batch have in common.
 #[derive(Clone, Copy)]
 pub(super) struct Batch<'a> {
@@ -20,6 +23,8 @@ pub(super) struct Batch<'a> {
     pub weights: Option<&'a [f64]>,
     /// One over the number of terms.
     pub share: f64,
+    /// Whether the gradient in the rows themselves is wanted.
+    pub reaches_inputs: bool,
 }
 
 /// The buffers of a block. Those that come in lists have one for each layer.
@@ -31,6 +36,8 @@ pub(super) struct Block {
     pub losses: Vec<f64>,
     draws: Vec<Seed>,
     input: Buffer,
+    /// Empty until it is wanted.
+    input_gradient: Buffer,
     outputs: Vec<Buffer>,
     saved: Vec<Buffer>,
     output_gradients: Vec<Buffer>,
@@ -45,6 +52,7 @@ impl Block {
             losses: Vec::with_capacity(rows),
             draws: Vec::with_capacity(rows),
             input: Buffer::zeros(rows * net.input().size()),
+            input_gradient: Buffer::zeros(0),
             outputs: net.buffers(|plan| rows * plan.output.size()),
             saved: net.buffers(|plan| rows * plan.saved),
             output_gradients: net.buffers(|plan| rows * plan.output.size()),
@@ -94,13 +102,17 @@ impl Block {
 
     fn backward(&mut self, batch: &Batch<'_>, scratch: &mut [f32]) {
         let rows = self.terms.len();
+        if batch.reaches_inputs && self.input_gradient.is_empty() {
+            self.input_gradient = Buffer::zeros(self.input.len());
+        }
         for (index, stage) in batch.net.stages().iter().enumerate().rev() {
-            if stage.parameters.end == 0 {
+            if stage.parameters.end == 0 && !batch.reaches_inputs {
                 break;
             }
             let (inputs, outputs) = (rows * stage.input.size(), rows * stage.plan.output.size());
             let (earlier, later) = self.output_gradients.split_at_mut(index);
             self.gradients[index].fill(0.0);
+            let is_wanted = stage.parameters.start > 0 || batch.reaches_inputs;
             stage.layer.backward(Backward {
                 shape: stage.input,
                 rows,
@@ -111,10 +123,17 @@ impl Block {
                 saved: &self.saved[index][..rows * stage.plan.saved],
                 scratch: &mut scratch[..stage.plan.scratch],
                 output_gradient: &mut later[0][..outputs],
-                input_gradient: earlier.last_mut().filter(|_| stage.parameters.start > 0).map(|all| &mut all[..inputs]),
+                input_gradient: is_wanted
+                    .then(|| &mut earlier.last_mut().unwrap_or(&mut self.input_gradient)[..inputs]),
                 gradient: &mut self.gradients[index],
             });
         }
+    }
+
+    /// Visits each row with the gradient in it, after a pass that [`reaches_inputs`](Batch::reaches_inputs).
+    pub fn show_inputs(&self, width: usize, visit: VisitInput<'_>) {
+        let rows = self.input.chunks_exact(width).zip(self.input_gradient.chunks_exact(width));
+        rows.take(self.terms.len()).for_each(|(input, gradient)| visit(input, gradient));
     }
 
     /// Adds its share to a `part` of the gradient of the layer at `index`, or overwrites that if it `is_first`.

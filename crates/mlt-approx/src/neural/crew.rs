@@ -10,7 +10,7 @@ use mlt_core::Seed;
 use mlt_linalg::single::Buffer;
 
 use super::Net;
-use super::block::{Batch, Block};
+use super::block::{Batch, Block, VisitInput};
 
 /// The most rows in a round, and the most values that the layers may write in one.
 const ROUND: (usize, usize) = (256, 1 << 24);
@@ -60,6 +60,7 @@ impl Crew {
         count: usize,
         term: impl Fn(usize) -> (usize, Seed),
         gradient: &mut [f32],
+        mut visit: Option<VisitInput<'_>>,
     ) -> f64 {
         let (round, mut total) = (self.capacity * self.blocks.len(), 0.0);
         for first in (0..count).step_by(round) {
@@ -74,6 +75,9 @@ impl Crew {
             }
             pass(batch, blocks, &mut self.scratch, threads > 1);
             total = blocks.iter().flat_map(|block| &block.losses).fold(total, |total, loss| total + loss);
+            if let Some(visit) = &mut visit {
+                blocks.iter().for_each(|block| block.show_inputs(batch.net.input().size(), *visit));
+            }
             let sum = Sum { net: batch.net, blocks, is_first: first == 0 };
             sum.share(0, gradient, &mut self.scratch[..threads]);
         }

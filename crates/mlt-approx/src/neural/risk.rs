@@ -5,7 +5,7 @@ use std::fmt;
 use mlt_core::{Error, FiniteSum, Objective, Seed, check};
 use mlt_linalg::single::Buffer;
 
-use super::block::Batch;
+use super::block::{Batch, VisitInput};
 use super::crew::Crew;
 use super::{Head, Inputs, Net};
 use crate::Result;
@@ -76,7 +76,32 @@ impl<'a> Risk<'a> {
         worst
     }
 
-    fn mean(&mut self, w: &[f32], count: usize, term: impl Fn(usize) -> (usize, Seed), gradient: &mut [f32]) -> f64 {
+    /// Is [`batch_gradient`](FiniteSum::batch_gradient), and also calls `visit` with each term's input and the gradient of
+    /// the mean in that input, in the order of the terms. Whatever writes the inputs can then be trained too.
+    pub fn batch_gradient_with_inputs(
+        &mut self,
+        w: &[f32],
+        terms: &[u32],
+        grad: &mut [f32],
+        visit: &mut dyn FnMut(&[f32], &[f32]),
+    ) -> f64 {
+        self.batch(w, terms, grad, Some(visit))
+    }
+
+    fn batch(&mut self, w: &[f32], terms: &[u32], grad: &mut [f32], visit: Option<VisitInput<'_>>) -> f64 {
+        let (seed, earlier) = (self.seed.derive("uses"), self.uses);
+        self.uses += terms.len() as u64;
+        self.mean(w, terms.len(), |place| (terms[place] as usize, seed.nth(earlier + place as u64)), grad, visit)
+    }
+
+    fn mean(
+        &mut self,
+        w: &[f32],
+        count: usize,
+        term: impl Fn(usize) -> (usize, Seed),
+        gradient: &mut [f32],
+        visit: Option<VisitInput<'_>>,
+    ) -> f64 {
         assert!(w.len() == self.dim() && gradient.len() == self.dim(), "the lengths differ");
         self.net.pack(w, &mut self.packed);
         let batch = Batch {
@@ -87,8 +112,9 @@ impl<'a> Risk<'a> {
             head: self.head,
             weights: self.weights.as_deref(),
             share: 1.0 / count as f64,
+            reaches_inputs: visit.is_some(),
         };
-        self.crew.run(&batch, count, term, gradient)
+        self.crew.run(&batch, count, term, gradient, visit)
     }
 }
 
@@ -111,7 +137,7 @@ impl Objective<f32> for Risk<'_> {
 
     fn value_gradient(&mut self, w: &[f32], grad: &mut [f32]) -> f64 {
         let seed = self.seed.derive("rows");
-        self.mean(w, self.n_terms(), |row| (row, seed.nth(row as u64)), grad)
+        self.mean(w, self.n_terms(), |row| (row, seed.nth(row as u64)), grad, None)
     }
 }
 
@@ -121,9 +147,7 @@ impl FiniteSum<f32> for Risk<'_> {
     }
 
     fn batch_gradient(&mut self, w: &[f32], terms: &[u32], grad: &mut [f32]) -> f64 {
-        let (seed, earlier) = (self.seed.derive("uses"), self.uses);
-        self.uses += terms.len() as u64;
-        self.mean(w, terms.len(), |place| (terms[place] as usize, seed.nth(earlier + place as u64)), grad)
+        self.batch(w, terms, grad, None)
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod feed;
 mod layout;
+mod listed;
 mod model;
 mod scaling;
 mod train;
@@ -13,6 +14,7 @@ use mlt_core::loss::n_outputs;
 use mlt_core::{Context, Dataset, Error, Fit, Learner, Result, Shape, Targets, check};
 
 use layout::Stage;
+use listed::Listed;
 pub(crate) use model::NeuralHeader;
 pub use model::{NetworkSettings, NeuralModel};
 use scaling::{Scaling, Units};
@@ -23,11 +25,14 @@ use train::Course;
 struct Length {
     epochs: usize,
     updates: usize,
-    work: usize,
+    work: u64,
 }
 
 const DENSE: Length = Length { epochs: 40, updates: 4_000, work: 1 << 40 };
 const CONVOLUTIONAL: Length = Length { epochs: 20, updates: 1_500, work: 20 << 40 };
+/// Dense rows with this many columns for each row, and at least so many, are fitted exactly within a few dozen updates.
+const FEW_ROWS: (usize, usize) = (8, 1_000);
+const INTERPOLATING: Length = Length { updates: 400, ..DENSE };
 const RATE: f64 = 3e-3;
 const DECAY: f64 = 0.05;
 
@@ -161,13 +166,20 @@ impl Neural {
         Ok(NeuralHeader { input, layers, centre, unit, epochs: 0, kept_epoch: 0, augmented })
     }
 
-    /// Completes the settings, for `rows` rows that each take `work` multiply-adds.
-    fn course(&self, rows: usize, work: usize) -> Result<Course> {
+    /// Completes the settings, for `rows` rows of so many stored `entries` that each take `work` multiply-adds.
+    fn course(&self, (rows, entries): (usize, usize), work: usize) -> Result<Course> {
         let batch = self.batch.unwrap_or((rows / 100).next_power_of_two().clamp(32, 128));
         check::positive("batch", batch as f64)?;
-        let length = if self.convolves { CONVOLUTIONAL } else { DENSE };
+        let length = match self.convolves {
+            true => CONVOLUTIONAL,
+            false if self.image.is_none() && entries >= FEW_ROWS.1.max(FEW_ROWS.0.saturating_mul(rows)) => {
+                INTERPOLATING
+            }
+            false => DENSE,
+        };
         let wanted = length.epochs.max(length.updates.div_ceil(rows.div_ceil(batch)));
-        let epochs = self.epochs.unwrap_or(wanted.min(length.work / rows / work.max(1)).max(2));
+        let affordable = length.work / rows as u64 / work.max(1) as u64;
+        let epochs = self.epochs.unwrap_or((wanted as u64).min(affordable).max(2) as usize);
         check::positive("epochs", epochs as f64)?;
         let rate = check::positive("rate", self.rate.unwrap_or(RATE))?;
         let decay = check::non_negative("lambda", self.weight_decay())?;
@@ -189,12 +201,15 @@ impl Learner for Neural {
         }
         let data = &if weighty.len() < data.n_rows() { data.select(&weighty) } else { data.view() };
         let header = self.header(data)?;
-        let course = self.course(data.n_rows(), layout::net(header.shape(), &header.layers)?.work())?;
         let scaling = match (self.is_unscaled, self.image) {
             (true, _) => Scaling::default(),
             (false, Some(shape)) => Scaling::of_pixels(data.features(), shape.channels),
             (false, None) => Scaling::of_columns(data)?,
         };
-        course.run(data, header, scaling, cx)
+        let (entries, mut work) =
+            (data.features().entries_per_row(), layout::net(header.shape(), &header.layers)?.work());
+        let listed = Listed::of(&header, &scaling)?.filter(|own| own.suits(entries) && !header.augmented);
+        listed.iter().for_each(|own| work = own.work(entries));
+        self.course((data.n_rows(), entries), work)?.run(data, (header, scaling), listed.as_ref(), cx)
     }
 }

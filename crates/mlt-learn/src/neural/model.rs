@@ -8,6 +8,7 @@ use mlt_core::{Features, Predictor, Result, Row, Shape, check};
 use serde::{Deserialize, Serialize};
 
 use super::layout::{self, Stage};
+use super::listed::Listed;
 use super::scaling::{Scaling, Units};
 
 /// Fewer rows than this waste a dense layer's registers, so no thread gets fewer.
@@ -24,6 +25,8 @@ pub struct NeuralModel {
     pub(super) header: NeuralHeader,
     pub(super) scaling: Scaling,
     pub(super) frozen: Frozen,
+    /// If the first layer can read rows as lists: that, and the later layers.
+    listed: Option<(Listed, Frozen)>,
 }
 
 /// What a file says of a network beside its tensors.
@@ -64,7 +67,11 @@ impl NeuralHeader {
 
 impl NeuralModel {
     pub(super) fn new(header: NeuralHeader, scaling: Scaling, weights: Vec<f32>) -> Result<Self> {
-        Ok(Self { frozen: Frozen::new(&layout::net(header.shape(), &header.layers)?, weights)?, header, scaling })
+        let frozen = Frozen::new(&layout::net(header.shape(), &header.layers)?, weights)?;
+        let with_tail = |own: Listed| {
+            Frozen::new(&own.tail, frozen.parameters()[own.n_parameters()..].to_vec()).map(|tail| (own, tail))
+        };
+        Ok(Self { listed: Listed::of(&header, &scaling)?.map(with_tail).transpose()?, frozen, header, scaling })
     }
 
     /// Returns the layers, and how long they trained.
@@ -115,11 +122,14 @@ impl NeuralModel {
         let (is_finite, NeuralHeader { centre, unit, .. }) = (Cell::new(true), &self.header);
         OUTPUTS.with_borrow_mut(|outputs| {
             outputs.resize(out.len(), 0.0);
-            self.frozen.run(
-                rows,
-                &|at, input| is_finite.set(is_finite.get() & self.scaling.write(row(at), input)),
-                outputs,
-            );
+            let note = |is_own_finite: bool| is_finite.set(is_finite.get() & is_own_finite);
+            match self.listed.as_ref().filter(|(first, _)| rows > 0 && first.suits(row(0).n_entries())) {
+                Some((first, tail)) => {
+                    let parts = (self.weights(), &self.scaling);
+                    tail.run(rows, &|at, input| note(first.write(parts, row(at), input)), outputs);
+                }
+                None => self.frozen.run(rows, &|at, input| note(self.scaling.write(row(at), input)), outputs),
+            }
             out.iter_mut().zip(&*outputs).for_each(|(out, &output)| *out = centre + unit * f64::from(output));
         });
         if !is_finite.get() {

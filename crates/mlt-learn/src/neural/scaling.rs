@@ -55,6 +55,12 @@ impl Scaling {
         }
     }
 
+    /// Returns the scaled `value` of one column.
+    #[inline(always)]
+    pub fn apply(&self, column: usize, value: f64) -> f32 {
+        ((value - self.shifts.get(column).unwrap_or(&0.0)) * self.scales.get(column).unwrap_or(&1.0)) as f32
+    }
+
     /// Writes the scaled row, and tells whether it is finite.
     pub fn write(&self, row: Row<'_>, out: &mut [f32]) -> bool {
         vectorized(
@@ -67,10 +73,7 @@ impl Scaling {
                         out.fill(0.0);
                         let zeros = self.shifts.iter().zip(&self.scales).map(|(shift, scale)| -shift * scale);
                         out.iter_mut().zip(zeros).for_each(|(out, zero)| *out = zero as f32);
-                        row.for_each(|at, value| {
-                            let shifted = value - self.shifts.get(at).unwrap_or(&0.0);
-                            out[at] = (shifted * self.scales.get(at).unwrap_or(&1.0)) as f32;
-                        });
+                        row.for_each(|at, value| out[at] = self.apply(at, value));
                     }
                 }
                 out.iter().fold(true, |all, value| all & value.is_finite())

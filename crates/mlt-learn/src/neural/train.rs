@@ -1,12 +1,13 @@
 //! The course of training: AdamW along a cosine, with the weights that validate best kept.
 
-use mlt_approx::neural::{Head, Risk};
+use mlt_approx::neural::{Head, Inputs, Risk};
 use mlt_core::loss::{CrossEntropy, Loss, Square};
-use mlt_core::{Context, Dataset, Error, Fit, Predictor, Result, Status, Stop, Targets, split};
+use mlt_core::{Context, Dataset, Error, FiniteSum, Fit, Predictor, Result, Status, Stop, Targets, split};
 use mlt_opt::driver::{Distance, Method, Step};
 use mlt_opt::stochastic::{Rule, Schedule, Sgd};
 
 use super::feed::Feed;
+use super::listed::{Coupled, Listed, Lookup};
 use super::model::{NeuralHeader, NeuralModel};
 use super::scaling::Scaling;
 
@@ -35,12 +36,12 @@ pub struct Course {
 }
 
 impl Course {
-    /// Trains the network that `header` describes.
+    /// Trains the network that `header` describes, whose first layer may be `listed`.
     pub fn run(
         self,
         data: &Dataset<'_>,
-        header: NeuralHeader,
-        scaling: Scaling,
+        (header, scaling): (NeuralHeader, Scaling),
+        listed: Option<&Listed>,
         cx: &Context<'_>,
     ) -> Result<Fit<NeuralModel>> {
         let parts = self.set_aside(data, cx);
@@ -60,14 +61,23 @@ impl Course {
                 Head::Squared { targets: &outputs }
             }
         };
-        let risk = Risk::new(&net, &feed, head, train.weights(), cx.seed().derive("draws"))?;
+        let lookup = listed.map(|own| Lookup::new(own, train.features(), &start.scaling, start.weights()));
+        let (net, inputs): (_, &dyn Inputs) = lookup.as_ref().map_or((&net, &feed), |own| (&own.layer.tail, own));
+        let risk = Risk::new(net, inputs, head, train.weights(), cx.seed().derive("draws"))?;
         let batch = self.batch.min(train.n_rows());
         let per_epoch = train.n_rows().div_ceil(batch) as u64;
         let updates = per_epoch.saturating_mul(self.epochs as u64);
         let schedule = Schedule::Cosine { peak: self.rate, warmup: (WARM_UP * updates as f64) as u64, updates };
-        let per_report = (WORK_PER_REPORT / (batch * net.work()).max(1)).clamp(1, per_epoch as usize);
-        let sgd = Sgd::new(schedule).rule(Rule::adam_w(self.decay)).batch(batch).updates_per_step(per_report);
-        let mut run = sgd.unmeasured().start(risk, start.weights(), cx.seed().derive("batches"))?;
+        let work = listed.map_or(net.work(), |own| own.work(train.features().entries_per_row()));
+        let per_report = (WORK_PER_REPORT / (batch * work).max(1)).clamp(1, per_epoch as usize);
+        let rule = Rule::adam_w(self.decay);
+        let mut risk: Box<dyn FiniteSum<f32> + Send> = match &lookup {
+            Some(lookup) => Box::new(Coupled::new(risk, lookup, schedule, rule)?),
+            None => Box::new(risk),
+        };
+        let sgd = Sgd::new(schedule).rule(rule).batch(batch).updates_per_step(per_report);
+        let trained = &start.weights()[listed.map_or(0, Listed::n_parameters)..];
+        let mut run = sgd.unmeasured().start(&mut *risk, trained, cx.seed().derive("batches"))?;
 
         let (mut kept, mut best, mut validated, mut status) = (None, Vec::new(), 0, Status::Budget);
         // Moved images are hardly ever overfitted.
@@ -76,7 +86,7 @@ impl Course {
         loop {
             let before = run.updates();
             let step = net.on_threads(batch, || run.step())?;
-            if feed.is_spoilt() {
+            if feed.is_spoilt() || lookup.as_ref().is_some_and(Lookup::is_spoilt) {
                 data.features().check_finite()?;
                 return Err(Error::Numerical {
                     what: STAGE,
@@ -100,7 +110,8 @@ impl Course {
             if is_last || (valid.is_some() && run.updates() / per_epoch > validated) {
                 validated = run.updates() / per_epoch;
                 let header = NeuralHeader { kept_epoch: epoch, ..start.header.clone() };
-                let model = NeuralModel::new(header, start.scaling.clone(), run.solution().to_vec())?;
+                let weights = lookup.as_ref().map_or_else(|| run.solution().to_vec(), |own| own.joined(run.solution()));
+                let model = NeuralModel::new(header, start.scaling.clone(), weights)?;
                 let losses = valid.as_ref().map_or(Ok(Vec::new()), |valid| losses_of(&model, valid))?;
                 kept = kept.filter(|_| is_worse(&losses, &best, doubt)).or(Some(model));
                 if best.is_empty() || mean(&losses) < mean(&best) {

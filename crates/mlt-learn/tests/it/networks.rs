@@ -86,3 +86,27 @@ fn a_saved_convolutional_network_tells_bars_apart_and_predicts_a_row_without_all
         allocation_counter::measure(|| assert_eq!(predictor.predict(&x[100..200]).unwrap().class(), Some("1")));
     assert_eq!(counted.count_total, 0);
 }
+
+#[test]
+fn rows_that_store_few_columns_are_learned_and_score_as_their_dense_form() {
+    // Ten of 1,200 columns are stored. The one in each row that is below 100 decides, and column 600 is always there.
+    let (rows, columns, mut rng) = (600, 1_200, Seed::from(4).rng());
+    let (mut indices, mut values, mut labels) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..rows {
+        let first = rng.below(40) as u32;
+        labels.push(first % 2);
+        indices.push(first);
+        indices.extend((1..10).map(|block| 120 * block + if block == 5 { 0 } else { rng.below(120) as u32 }));
+        values.extend((0..10).map(|at| if at == 5 { 1e6 + rng.normal() } else { 1.0 }));
+    }
+    let x = Features::sparse(Vec::from_iter((0..=rows).map(|row| 10 * row)), indices, values, columns).unwrap();
+    let mut cells = vec![0.0; rows * columns];
+    cells.chunks_mut(columns).enumerate().for_each(|(row, out)| x.row(row).write(out));
+    let dense = Dataset::classes(Features::dense(cells, rows, columns).unwrap(), &labels[..]).unwrap();
+    let (data, train) = (Dataset::classes(x, &labels[..]).unwrap(), Vec::from_iter(0..500));
+    let model = Neural::mlp().epochs(30).fit(&data.select(&train), &Context::default()).unwrap().model;
+    let found = scores(&model, &data);
+    assert!(found == scores(&model, &dense), "the bits differ");
+    let wrong = (500..rows).filter(|&row| (found[row] > 0.0) != (labels[row] == 1)).count();
+    assert!(wrong <= 15, "{wrong} of 100 new rows are wrong");
+}
