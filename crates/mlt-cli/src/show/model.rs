@@ -83,7 +83,7 @@ fn family(settings: &Settings, classes: usize, inputs: &str) -> String {
         return format!(
             "{} of {}{inputs}, with {} leaves in all",
             if settings.kind == Kind::Forest { "forest" } else { "boosting" },
-            count(own.trees, "tree"),
+            count(own.trees, if own.extra { "extra tree" } else { "tree" }),
             whole(own.leaves)
         );
     }

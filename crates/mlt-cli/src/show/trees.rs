@@ -17,6 +17,7 @@ pub fn describe(page: &mut Page, summary: &Summary, own: &TreeSettings, inputs: 
         Kind::Tree if has_classes => "classification tree",
         Kind::Tree => "regression tree",
         Kind::Forest if is_vote => "majority vote of a random forest",
+        Kind::Forest if own.extra => "forest of extra trees",
         Kind::Forest => "random forest",
         Kind::Adaboost => "AdaBoost",
         _ => "gradient boosting",

@@ -25,6 +25,13 @@ const FOREST_LEAVES: (usize, usize) = (20_000, 6_000);
 const EXTREME: f64 = 1e100;
 /// From this many rows, large trees can pay and the rate need not be small.
 const MANY_ROWS: usize = 4_000;
+/// With fewer rows than this for each output, a broad table gets only the smallest trees.
+const FEW_ROWS: usize = 250;
+/// A table with more entries in a row than the first, or more outputs than the second, is *broad* once it has this many
+/// cells times outputs. Its trees cost more than all else, so they draw fewer columns and boost at a higher rate.
+const BROAD: (usize, usize, f64) = (300, 12, 1e6);
+/// The columns that a node of a broad table draws, but no less than this share for boosting, or roots for a forest.
+const BROAD_COLUMNS: (f64, f64, f64) = (200.0, 0.1, 3.0);
 /// The settings of the support vector machine: γ times the rows' mean squared size, and `nλ`. Tuning each fold by itself
 /// would cost more than the whole race. On few rows the first three run apart; otherwise a heat on a sample chooses one.
 const MACHINES: [(f64, f64); 6] = [(1.0, 1.0), (0.2, 0.2), (2.0, 0.1), (0.05, 0.1), (6.0, 0.3), (1.0, 0.02)];
@@ -36,6 +43,8 @@ const IMAGE_GAMMA: f64 = 1.5;
 /// The relative gap of a machine, and the trees of a small forest once it has won a share.
 const TOLERANCE: f64 = 1e-2;
 const FINAL_TREES: usize = 200;
+/// From this many rows, kernel ridge stops at this relative gap, which costs about half as many steps.
+const LOOSE_RIDGE: (usize, f64) = (20_000, 1e-3);
 /// All training rows take more rounds of boosting than a fold's share of them.
 const MORE_ROUNDS: f64 = 1.15;
 /// Where classes barely overlap, the loss goes on falling long after the last error is gone.
@@ -47,7 +56,8 @@ enum Method {
     /// With the most rows that it is fitted on, and the pairs of γ and `nλ` still in the running; none if it tunes itself.
     Kernel(KernelMachine, usize, Vec<(f64, f64)>),
     Neighbours(Neighbours),
-    Forest(Forest),
+    /// With whether its trees are extremely randomised.
+    Forest(Forest, bool),
     /// With its rate, and the rounds that each fold kept.
     Boost(Boost, f64, Vec<usize>),
 }
@@ -90,13 +100,26 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
     if !is_text && entries > rows / 10 && !is_classes {
         enter(Kind::Lasso, "lasso", Method::Linear(Linear::lasso().standardize(scale)));
     }
-    let grows_trees = (rows * entries * outputs) as f64 <= effort * TREE_CELLS;
+    let cells = rows as f64 * entries as f64 * outputs as f64;
+    let grows_trees = cells <= effort * TREE_CELLS;
+    let is_broad = (entries > BROAD.0 || outputs > BROAD.1) && cells > effort * BROAD.2;
+    let thinned = |share: f64, least: f64| match is_broad {
+        true => share.min((effort * BROAD_COLUMNS.0 / entries as f64).max(least)),
+        false => share,
+    };
     if grows_trees && (!is_text || (x.indicator_columns().start > 0 && outputs == 1)) {
-        let rate = if rows * outputs < MANY_ROWS * 10 { 0.05 } else { 0.1 };
+        let rate = if rows * outputs < MANY_ROWS * 10 && !is_broad { 0.05 } else { 0.1 };
         let least = (rows / 100).clamp(2, 20);
         let shapes = [(6, least.min(10), 0.5), (31, least.min(5), 0.4), (127, 10, 0.6)];
-        for &(leaves, min_leaf, columns) in &shapes[..if rows >= MANY_ROWS && !is_text { 3 } else { 2 }] {
-            let boost = Boost::new().leaves(leaves).min_leaf(min_leaf).rate(rate).columns(columns).rows(0.8).l2(1.0);
+        // Where the table is broad, a size of tree must have rows to fill it: many for each class.
+        let count = match if is_broad { rows / outputs } else { rows } {
+            ..FEW_ROWS if is_broad => 1,
+            MANY_ROWS.. if !is_text => 3,
+            _ => 2,
+        };
+        for &(leaves, min_leaf, columns) in &shapes[..count] {
+            let boost = Boost::new().leaves(leaves).min_leaf(min_leaf).rate(rate).rows(0.8).l2(1.0);
+            let boost = boost.columns(thinned(columns, BROAD_COLUMNS.1));
             enter(Kind::Boost, &format!("boost, {leaves} leaves"), Method::Boost(boost, rate, Vec::new()));
         }
     }
@@ -105,9 +128,10 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
     }
     if grows_trees {
         let whole = Forest::new().min_leaf(rows.div_ceil(if is_classes { FOREST_LEAVES.0 } else { FOREST_LEAVES.1 }));
-        let forest = if is_classes { whole.clone() } else { whole.clone().columns(0.4) };
-        enter(Kind::Forest, "forest", Method::Forest(forest));
-        enter(Kind::Forest, "forest of extra trees", Method::Forest(whole.extra(true).columns(0.6)));
+        let share = |share: f64| thinned(share, BROAD_COLUMNS.2 / (entries as f64).sqrt());
+        let forest = if is_classes { whole.clone() } else { whole.clone().columns(share(0.4)) };
+        enter(Kind::Forest, "forest", Method::Forest(forest, false));
+        enter(Kind::Forest, "forest of extra trees", Method::Forest(whole.extra(true).columns(share(0.6)), true));
     }
     let most_rows = (effort * KERNEL_WORK / ((entries + 100) as f64 * (outputs as f64).sqrt())).sqrt() as usize;
     let kernel = |machine: KernelMachine, settings| {
@@ -126,7 +150,8 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
             enter(Kind::KernelSvm, "kernel-svm", kernel(machine, settings.to_vec()));
         }
     } else {
-        enter(Kind::KernelRidge, "kernel-ridge", kernel(KernelMachine::ridge(), Vec::new()));
+        let machine = KernelMachine::ridge().tolerance((rows >= LOOSE_RIDGE.0).then_some(LOOSE_RIDGE.1));
+        enter(Kind::KernelRidge, "kernel-ridge", kernel(machine, Vec::new()));
     }
     if (rows * entries) as f64 <= effort * NEIGHBOUR_CELLS {
         enter(Kind::Knn, "knn", Method::Neighbours(Neighbours::new().standardize(scale && image.is_none())));
@@ -136,7 +161,11 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
 
 impl Entrant {
     pub fn takes_gaps(&self) -> bool {
-        matches!(self.method, Method::Forest(_) | Method::Boost(..))
+        matches!(self.method, Method::Forest(..) | Method::Boost(..))
+    }
+
+    pub fn is_extra(&self) -> bool {
+        matches!(self.method, Method::Forest(_, true))
     }
 
     pub fn rate(&self) -> Option<f64> {
@@ -180,7 +209,7 @@ impl Entrant {
 
     pub fn finish(&self, data: &Dataset<'_>, cx: &Context<'_>) -> Result<Fit<Estimator>> {
         match &self.method {
-            Method::Forest(forest) if data.n_rows() < MANY_ROWS => {
+            Method::Forest(forest, _) if data.n_rows() < MANY_ROWS => {
                 Ok(forest.clone().trees(FINAL_TREES).fit(data, cx)?.map(trees))
             }
             _ => self.fit(data, cx),
@@ -202,7 +231,7 @@ impl Entrant {
                     .map(|model| Estimator::Kernel(model.into()))
             }
             Method::Neighbours(learner) => learner.fit(data, cx)?.map(|model| Estimator::Neighbours(model.into())),
-            Method::Forest(forest) => forest.fit(data, cx)?.map(trees),
+            Method::Forest(forest, _) => forest.fit(data, cx)?.map(trees),
             Method::Boost(boost, _, rounds) => {
                 let usual = rounds.iter().sum::<usize>() as f64 / rounds.len() as f64;
                 let rounds = (!rounds.is_empty()).then(|| ((MORE_ROUNDS * usual).ceil() as usize).max(1));

@@ -152,6 +152,20 @@ pub fn weights(all: &[Misses]) -> Vec<f64> {
     better.unwrap_or_else(|| (0..all.len()).map(|at| f64::from(at == first)).collect())
 }
 
+/// Returns the `weights` without the members that matter least, as long as the loss rises by at most the share `slack`.
+pub fn fewer(all: &[Misses], mut weights: Vec<f64>, slack: f64) -> Vec<f64> {
+    let loss = |weights: &Vec<f64>| Misses::average(all, weights).loss();
+    let allowed = (1.0 + slack) * loss(&weights);
+    loop {
+        let without = |gone: usize| shares((0..all.len()).map(|at| if at == gone { 0.0 } else { weights[at] }));
+        let tries = (0..all.len()).filter(|&at| weights[at] > 0.0 && weights[at] < 1.0).map(without);
+        match tries.map(|own| (loss(&own), own)).min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some((least, own)) if least <= allowed => weights = own,
+            _ => return weights,
+        }
+    }
+}
+
 fn shares(weights: impl Iterator<Item = f64> + Clone) -> Vec<f64> {
     let total: f64 = weights.clone().sum();
     weights.map(|weight| weight / total).collect()
@@ -167,4 +181,18 @@ fn greedy(products: &[f64], count: usize) -> Vec<f64> {
     let next = |counts: &Vec<f64>| (0..count).map(|at| with(counts, at)).min_by(|a, b| loss(a).total_cmp(&loss(b)));
     let picks = std::iter::successors(next(&vec![0.0; count]), next).take(PICKS);
     shares(picks.min_by(|a, b| loss(a).total_cmp(&loss(b))).expect("there is a model").into_iter())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_member_that_adds_next_to_nothing_is_left_out() {
+        // Two models with independent misses halve the loss, and the third is a copy of the first.
+        let all =
+            [[1.0, 0.0], [0.0, 1.0], [1.0, 0.0]].map(|own| Misses { values: own.into(), width: 1, sharpness: 1.0 });
+        assert_eq!(fewer(&all, vec![0.48, 0.48, 0.04], 0.003), [0.5, 0.5, 0.0]);
+        assert_eq!(fewer(&all, vec![0.5, 0.5, 0.0], 1.0).iter().filter(|&&weight| weight == 1.0).count(), 1);
+    }
 }

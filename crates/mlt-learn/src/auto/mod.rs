@@ -61,6 +61,8 @@ pub(crate) struct Winner {
     pub voice: Voice,
     /// For boosting, its rate.
     pub rate: Option<f64>,
+    /// For a forest, whether its trees are extremely randomised.
+    pub extra: bool,
 }
 
 /// Runs the race and fits the winners. There are none if the rows are too few to validate on.
@@ -77,6 +79,7 @@ pub(crate) fn run(training: &mut dyn Training, terms: Terms, cx: &Context<'_>) -
             fit: entrant.finish(&data, &cx.watched(&watcher))?,
             voice,
             rate: entrant.rate(),
+            extra: entrant.is_extra(),
         })
     };
     Ok((chosen.into_iter().enumerate().map(finish).collect::<Result<_>>()?, leaderboard))

@@ -24,6 +24,10 @@ const FOLD_CELLS: f64 = 1e7;
 const MOST_SCORES: usize = 1 << 19;
 /// An entrant that adds nothing to the best average is dropped once it lags the leader by so many standard errors.
 const HOPELESS: f64 = 2.5;
+/// Beyond this many rows, at an effort of 1, the final fits cost more than the race. Members are then left out while the
+/// loss rises by less than this share; by more if the race saw a sample, since all rows narrow an average's lead.
+const LARGE_ROWS: f64 = 30_000.0;
+const SLACK: (f64, f64) = (0.003, 0.008);
 
 /// The entrants that have a share in the best model.
 type Chosen = Vec<(Entrant, Voice)>;
@@ -81,7 +85,10 @@ pub fn run(
         return Ok((Vec::new(), Vec::new()));
     }
 
+    let slack = if is_sampled { SLACK.1 } else { SLACK.0 };
+    let is_large = training.data(None)?.n_rows() as f64 > effort * LARGE_ROWS;
     let shares = forecast::weights(&misses);
+    let shares = if is_large { forecast::fewer(&misses, shares, slack) } else { shares };
     let mut leaderboard: Vec<Standing> =
         (0..runners.len()).map(|at| standing(&runners[at].entrant, &misses[at], &answers, shares[at])).collect();
     if !shares.contains(&1.0) {

@@ -159,6 +159,9 @@ pub struct TreeSettings {
     /// For boosting, its rate, unless that was the default.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rate: Option<f64>,
+    /// For a forest, whether its trees are extremely randomised.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub extra: bool,
     /// For a forest, the error or RMSE of each row's prediction by the trees that did not see it: an estimate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub out_of_bag: Option<f64>,

@@ -24,9 +24,9 @@ impl Recipe {
         }
         let terms = Terms { effort: self.effort.unwrap_or(1.0), scale, image: self.image };
         let (winners, leaderboard) = auto::run(training, terms, cx)?;
-        let describe = |Winner { kind, fit, voice, rate }| {
+        let describe = |Winner { kind, fit, voice, rate, extra }| {
             let mut fitted = Self { model: kind, ..self.clone() }.fitted(fit, kind, scale);
-            fitted.settings.trees.iter_mut().for_each(|trees| trees.rate = rate);
+            fitted.settings.trees.iter_mut().for_each(|trees| (trees.rate, trees.extra) = (rate, extra));
             (fitted, voice)
         };
         let mut members: Vec<_> = winners.into_iter().map(describe).collect();
