@@ -2,6 +2,7 @@
 
 mod kmeans;
 mod kmodes;
+mod median;
 mod neighbours;
 mod pca;
 

@@ -9,6 +9,7 @@ use mlt_linalg::single::Buffer;
 use mlt_linalg::unit_scale;
 
 use super::centres::{Centres, OVERFLOW, is_scattered, written};
+use crate::median::median;
 
 /// The rows that decide the origin and the unit.
 const PROBES: usize = 31;
@@ -36,10 +37,6 @@ pub(super) fn spaced(n: usize, most: usize) -> impl ExactSizeIterator<Item = usi
 #[inline(always)]
 pub(super) fn keep_lanes() {
     std::hint::black_box(());
-}
-
-fn median(values: &mut [f64]) -> f64 {
-    if values.is_empty() { 0.0 } else { *values.select_nth_unstable_by(values.len() / 2, f64::total_cmp).1 }
 }
 
 impl<'a> Space<'a> {

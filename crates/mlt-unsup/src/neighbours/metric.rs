@@ -7,6 +7,8 @@ use mlt_core::simd::vectorized;
 use mlt_core::{Features, Real, Row};
 use mlt_linalg::unit_scale;
 
+use crate::median::median;
+
 pub(super) const LANES: usize = 16;
 /// The pairs of rows from which a typical distance is judged.
 const SAMPLE: usize = 64;
@@ -77,11 +79,6 @@ impl Metric {
             }
         }
     }
-}
-
-/// Returns the lower median of at least one value.
-pub(super) fn median(values: &mut [f64]) -> f64 {
-    *values.select_nth_unstable_by((values.len() - 1) / 2, f64::total_cmp).1
 }
 
 fn dense<A: Real, B: Real>(a: &[A], b: &[B], weights: &[f64]) -> f64 {

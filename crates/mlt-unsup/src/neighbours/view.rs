@@ -7,8 +7,9 @@
 use mlt_core::simd::{axpy, dot, vectorized};
 use mlt_core::{Features, Real, Row, Seed};
 
-use super::metric::{LANES, Metric, difference, median};
+use super::metric::{LANES, Metric, difference};
 use super::tree::Point;
+use crate::median::median;
 
 /// The most columns in view. Sums of products of codes then fit in 31 bits.
 const MOST_COLUMNS: usize = 1 << 15;

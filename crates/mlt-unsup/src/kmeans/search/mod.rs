@@ -24,6 +24,9 @@ use super::space::Space;
 pub(crate) const NONE: u32 = u32::MAX;
 /// Rows of more columns than this are multiplied along their length. Empirical.
 const NARROW: usize = 96;
+/// A block of wide rows starts with memory that nobody has asked for, so blocks are long: so many for each thread, of
+/// at most so many rows. Empirical.
+const LONG_BLOCKS: (usize, usize) = (6, 4096);
 /// Factors that cover the rounding of a few operations in single precision.
 const UP: f32 = 1.0 + 4.0 * f32::EPSILON;
 const DOWN: f32 = 1.0 - 4.0 * f32::EPSILON;
@@ -106,7 +109,11 @@ impl<'a> Search<'a> {
         };
         // A vector does many multiply-adds at once, and most rows are spared.
         let work = 8 + (space.row_work() + 4) * centres.k() / if space.scattered { 2 } else { 16 };
-        let size = Blocks::new(n, work).size();
+        let mut size = Blocks::new(n, work).size();
+        if size < n && is_wide(space) {
+            // Each row is decided by itself, so the cut may follow the threads.
+            size = size.max(n.div_ceil(LONG_BLOCKS.0 * rayon::current_num_threads()).min(LONG_BLOCKS.1));
+        }
         let parts: Vec<_> = if size == n {
             vec![run((0, (&mut self.labels, &mut self.bounds)))]
         } else {
