@@ -131,11 +131,13 @@ fn settle(
         for j in 0..x.n_columns() {
             let (mean, square, largest) = (moments.means[j], moments.squares[j], moments.largest[j]);
             let size = if square.is_normal() { square.sqrt() } else { largest };
-            let in_range = largest == 0.0 || (SAFE_SIZE.recip()..SAFE_SIZE).contains(&size);
+            // No scale lifts the least subnormal numbers into range, but their squares are then normal in `f64`.
+            let least = if frame.scale[j] < unit_scale(f64::MIN_POSITIVE) { SAFE_SIZE.recip() } else { 0.0 };
+            let in_range = largest == 0.0 || (least..SAFE_SIZE).contains(&size);
             // With very uneven weights, no number may lie within a few deviations of the mean.
             let off_centre = centre && j < frame.shift.len() && mean * mean > 0.75 * square && pass < MOST_PASSES;
             if !in_range {
-                frame.scale[j] = unit_scale(size.min(f64::MAX) / frame.scale[j]);
+                frame.scale[j] = unit_scale((size.min(f64::MAX) / frame.scale[j]).max(f64::MIN_POSITIVE));
             } else if off_centre && !is_constant(&frame, &moments, j) {
                 frame.shift[j] += mean / frame.scale[j];
             } else if mean.is_finite() {

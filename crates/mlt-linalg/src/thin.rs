@@ -141,9 +141,9 @@ impl<X: Lane> WithSimd for OneOutput<'_, X> {
         let is_few = whole >= MANY_STRIPS && 3 * (0..whole).filter(is_used).count() < whole;
         let used: Option<Vec<usize>> = is_few.then(|| (0..whole).filter(is_used).collect());
         while let Some(tile) = sweep.next_tile(height) {
-            // Rows this long are streams that the processor follows by itself, and would push each other out of cache.
-            let fetched = if whole < MANY_STRIPS { height } else { 0 };
-            let mut ahead = Ahead::rows::<X>(x, tile.end + height..tile.end + height + fetched);
+            // Three tiles of long rows would push each other out of cache.
+            let next = tile.end + if whole < MANY_STRIPS { height } else { 0 };
+            let mut ahead = Ahead::rows::<X>(x, next..next + height);
             groups.clear();
             for first in tile.clone().step_by(GROUP).filter(|_| dense > 0) {
                 let mut group: [&[X]; GROUP] = [&[]; GROUP];
@@ -181,6 +181,10 @@ impl<X: Lane> WithSimd for OneOutput<'_, X> {
                 for (at, strip) in strips[..whole].iter_mut().enumerate() {
                     ahead.step();
                     ahead.step();
+                    if is_few {
+                        ahead.step();
+                        ahead.step();
+                    }
                     add_gradient(simd, shifted(simd, group, at, S::F64_LANES, strip[0]), *factors, &mut strip[2]);
                 }
                 if let Some(strip) = strips.get_mut(whole) {

@@ -109,6 +109,12 @@ fn one_row_is_scored_without_allocating() {
 }
 
 #[test]
+fn a_column_of_subnormal_numbers_has_a_finite_scale() {
+    let data = Dataset::numbers(line(&[0.0, 1e-320, 3e-320]), vec![0.0; 3]).unwrap();
+    assert_eq!(scales::measure(&data).unwrap(), [f64::MAX]);
+}
+
+#[test]
 fn scales_are_reciprocal_weighted_deviations() {
     // With shares of 1/4 and 3/4, two values that are 4 apart have a variance of 3.
     let x =

@@ -12,6 +12,8 @@ use mlt_linalg::{Frame, Moments, Precision, Shifted, Survey, Target};
 
 use super::Settings;
 
+/// A column that even its frame leaves smaller than this is so small that no coefficient would be in range.
+const LEAST_SIZE: f64 = 1e-10;
 /// The values of λ on a path: twelve decades.
 const PATH_STEPS: i32 = 25;
 
@@ -47,6 +49,9 @@ impl<'a> Design<'a> {
         let (x, weights, intercept) = (data.features(), data.weights(), settings.intercept);
         let total_weight = checked_weight(data, settings)?;
         let (Survey { frame, offsets, spreads }, moments) = Survey::with_moments(x, weights, intercept, target, gram)?;
+        if moments.largest.iter().any(|&largest| largest > 0.0 && largest < LEAST_SIZE) {
+            return Err(OUT_OF_RANGE);
+        }
         let scaled = if settings.standardize { x.indicator_columns().start } else { 0 };
         let scale = |(j, &spread): (usize, &f64)| if j < scaled && spread > 0.0 { spread } else { 1.0 };
         let scales = spreads.iter().enumerate().map(scale).collect();

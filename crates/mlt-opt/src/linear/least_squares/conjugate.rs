@@ -44,11 +44,12 @@ pub(super) struct Conjugate<'a> {
 }
 
 impl<'a> Conjugate<'a> {
-    pub fn new(problem: &'a Problem<'a>, cx: &'a Context<'a>) -> Self {
+    /// Prepares to [`fit`](Self::fit), or if it `is_warm` to [`follow`](Self::follow).
+    pub fn new(problem: &'a Problem<'a>, is_warm: bool, cx: &'a Context<'a>) -> Self {
         let order = problem.active.len();
         let mut solver = Self { problem, cx, damping: vec![1.0; order], steps: 0, cancelled: false };
         if problem.design.x.n_rows() <= order {
-            solver.suit_few_rows();
+            solver.suit_few_rows(is_warm);
         } else if problem.lambda == 0.0 {
             let dependent = solver.dependent_columns();
             solver.share_scale(&dependent);
@@ -57,15 +58,15 @@ impl<'a> Conjugate<'a> {
     }
 
     /// With more columns than rows, most eigenvalues are the penalty's alone, and scaling would scatter them. So columns
-    /// are scaled only as far as they outweigh the bulk of the others. Under a weak penalty none is: staying in the span
-    /// of the rows then bounds the number of steps by their number.
-    fn suit_few_rows(&mut self) {
+    /// are scaled only as far as they outweigh the bulk of the others. From a cold start under a weak penalty none is:
+    /// staying in the span of the rows then bounds the number of steps by their number.
+    fn suit_few_rows(&mut self, is_warm: bool) {
         let (problem, design) = (self.problem, &self.problem.design);
         let variances = || problem.active.iter().map(|&j| (design.spreads[j] / design.scales[j]).powi(2));
         // The bulk's eigenvalue `τ` solves `Σ min(variance, τ) = rows · τ`, which this approaches from above.
         let level = |bulk: f64| variances().map(|variance| variance.min(bulk)).sum::<f64>() / design.x.n_rows() as f64;
         let bulk = level(level(level(f64::INFINITY)));
-        if !(problem.lambda > WEAK * bulk && bulk.is_normal()) {
+        if !bulk.is_normal() || !is_warm && problem.lambda <= WEAK * bulk {
             return self.share_scale(&vec![true; self.damping.len()]);
         }
         for (damping, variance) in self.damping.iter_mut().zip(variances()) {

@@ -107,7 +107,7 @@ fn climb(problem: &Problem<'_>, mut gram: Option<Gram>, decompose: bool, cx: &Co
         }
     }
     let Some(inverse) = decompose.then(|| Spectral::of_rows(problem)).flatten() else {
-        return Conjugate::new(problem, cx).fit();
+        return Conjugate::new(problem, false, cx).fit();
     };
     let shortest = attempt(&inverse, None);
     if finished(&shortest) || inverse.nullity() == 0 {
@@ -142,7 +142,7 @@ pub fn least_squares_path(data: &Dataset<'_>, settings: &Settings, cx: &Context<
         model = match gram.as_ref().map(|gram| gram.factor(&problem)) {
             Some(Some(inverse)) => refine::first_model(&problem, &inverse),
             Some(None) if step > 0 => break,
-            _ => Conjugate::new(&problem, cx).follow(model),
+            _ => Conjugate::new(&problem, true, cx).follow(model),
         };
         let solution = problem.solution(&model, None).ok_or(OUT_OF_RANGE)?;
         if visit(lambda, &solution).is_break() || cx.report("fitting", (step + 1) as f64 / steps).is_break() {

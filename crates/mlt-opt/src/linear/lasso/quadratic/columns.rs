@@ -4,17 +4,13 @@
 //! a row's Hessian is `diag(h) − hhᵀ/share`, and the state ends with `m = Σ t/share`, summed over the outputs.
 
 use mlt_core::simd::{axpy_f32, dot_f32, vectorized};
-use mlt_linalg::Precision;
 
 use super::gather::Column;
 use super::{Hessian, least_curvature, logistic_curvature};
 use crate::linear::lasso::problem::{Point, Problem};
-use crate::linear::outer::outer_products;
 
 /// What a sparse entry costs beside a dense one. Empirical.
 const SPARSE_WORK: usize = 6;
-/// The multiply-adds of a matrix product in the time of one of an inner product. Empirical.
-const BLOCK_SPEED: usize = 6;
 /// Running sums in a loop over a dense column.
 const LANES: usize = 16;
 /// The bytes of a cache line.
@@ -174,25 +170,6 @@ impl Hessian for Products<'_> {
     fn costs(&self, at: usize) -> [usize; 2] {
         let column = locate(&self.members, &self.ones, at).0;
         [column.values.len() * if column.rows.is_some() { SPARSE_WORK } else { 1 }; 2]
-    }
-
-    fn block_cost(&self, coordinates: &[usize]) -> Option<usize> {
-        let is_dense = |&at: &usize| locate(&self.members, &self.ones, at).0.rows.is_none();
-        let suits = self.inverse_shares.is_empty() && !coordinates.is_empty() && coordinates.iter().all(is_dense);
-        suits.then_some(self.rows / BLOCK_SPEED)
-    }
-
-    fn block(&self, coordinates: &[usize]) -> Option<Vec<f64>> {
-        self.block_cost(coordinates)?;
-        let (order, even) = (coordinates.len(), (self.rows as f64).recip());
-        let columns: Vec<&[f32]> =
-            coordinates.iter().map(|&at| &locate(&self.members, &self.ones, at).0.values[..]).collect();
-        Some(outer_products((self.rows, order), Precision::Double, |rows, out| {
-            for (row, out) in rows.zip(out.chunks_exact_mut(order)) {
-                let root = self.curvatures.get(row).unwrap_or(&even).sqrt();
-                out.iter_mut().zip(&columns).for_each(|(out, column)| *out = root * f64::from(column[row]));
-            }
-        }))
     }
 
     fn state(&mut self) -> &mut [f64] {

@@ -31,6 +31,8 @@ pub(super) struct Descent<'a> {
     /// Multiply-adds so far.
     pub work: usize,
     diagonal: Vec<f64>,
+    /// Each coordinate's [`Hessian::costs`].
+    costs: Vec<[usize; 2]>,
     /// Turns a violation into a share of the coordinate's threshold, which is how the duality gap feels it.
     urgency: Vec<f64>,
 }
@@ -85,18 +87,19 @@ impl<'a> Descent<'a> {
         let least = thresholds.clone().filter(|&threshold| threshold > 0.0).reduce(f64::min).unwrap_or(1.0);
         let urgency = thresholds.map(|threshold| least / threshold.max(least)).collect();
         let values = coordinates.iter().map(|coordinate| coordinate.value).collect();
-        Self { coordinates, hessian, values, work: 0, diagonal, urgency }
+        let costs = (0..coordinates.len()).map(|at| hessian.costs(at)).collect();
+        Self { coordinates, hessian, values, work: 0, diagonal, costs, urgency }
     }
 
     /// Returns the slope of the smooth part.
     pub fn slope(&mut self, at: usize) -> f64 {
-        self.work += self.hessian.costs(at)[0] + OVERHEAD;
+        self.work += self.costs[at][0] + OVERHEAD;
         self.coordinates[at].slope + self.hessian.product(at)
     }
 
     fn set(&mut self, at: usize, value: f64) {
         if value != self.values[at] {
-            self.work += self.hessian.costs(at)[1];
+            self.work += self.costs[at][1];
             self.hessian.add(at, value - self.values[at]);
             self.values[at] = value;
         }

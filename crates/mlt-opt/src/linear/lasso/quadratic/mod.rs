@@ -59,16 +59,6 @@ pub(super) trait Hessian {
     /// Returns about how many multiply-adds a [`product`](Self::product) and an [`add`](Self::add) take.
     fn costs(&self, at: usize) -> [usize; 2];
 
-    /// Returns the cost of an entry of [`block`](Self::block), if that is available for these coordinates.
-    fn block_cost(&self, _coordinates: &[usize]) -> Option<usize> {
-        None
-    }
-
-    /// Returns `H` in some coordinates, faster than their products give it.
-    fn block(&self, _coordinates: &[usize]) -> Option<Vec<f64>> {
-        None
-    }
-
     /// Returns the numbers that stand for `d`. They are all 0 where `d` is.
     fn state(&mut self) -> &mut [f64];
 }
