@@ -30,9 +30,6 @@ struct Length {
 
 const DENSE: Length = Length { epochs: 40, updates: 4_000, work: 1 << 40 };
 const CONVOLUTIONAL: Length = Length { epochs: 20, updates: 1_500, work: 20 << 40 };
-/// Dense rows with this many columns for each row, and at least so many, are fitted exactly within a few dozen updates.
-const FEW_ROWS: (usize, usize) = (8, 1_000);
-const INTERPOLATING: Length = Length { updates: 400, ..DENSE };
 const RATE: f64 = 3e-3;
 const DECAY: f64 = 0.05;
 
@@ -166,17 +163,11 @@ impl Neural {
         Ok(NeuralHeader { input, layers, centre, unit, epochs: 0, kept_epoch: 0, augmented })
     }
 
-    /// Completes the settings, for `rows` rows of so many stored `entries` that each take `work` multiply-adds.
-    fn course(&self, (rows, entries): (usize, usize), work: usize) -> Result<Course> {
+    /// Completes the settings, for `rows` rows that each take `work` multiply-adds.
+    fn course(&self, rows: usize, work: usize) -> Result<Course> {
         let batch = self.batch.unwrap_or((rows / 100).next_power_of_two().clamp(32, 128));
         check::positive("batch", batch as f64)?;
-        let length = match self.convolves {
-            true => CONVOLUTIONAL,
-            false if self.image.is_none() && entries >= FEW_ROWS.1.max(FEW_ROWS.0.saturating_mul(rows)) => {
-                INTERPOLATING
-            }
-            false => DENSE,
-        };
+        let length = if self.convolves { CONVOLUTIONAL } else { DENSE };
         let wanted = length.epochs.max(length.updates.div_ceil(rows.div_ceil(batch)));
         let affordable = length.work / rows as u64 / work.max(1) as u64;
         let epochs = self.epochs.unwrap_or((wanted as u64).min(affordable).max(2) as usize);
@@ -210,6 +201,6 @@ impl Learner for Neural {
             (data.features().entries_per_row(), layout::net(header.shape(), &header.layers)?.work());
         let listed = Listed::of(&header, &scaling)?.filter(|own| own.suits(entries) && !header.augmented);
         listed.iter().for_each(|own| work = own.work(entries));
-        self.course((data.n_rows(), entries), work)?.run(data, (header, scaling), listed.as_ref(), cx)
+        self.course(data.n_rows(), work)?.run(data, (header, scaling), listed.as_ref(), cx)
     }
 }
