@@ -27,9 +27,10 @@ const EXTREME: f64 = 1e100;
 const MANY_ROWS: usize = 4_000;
 /// With fewer rows than this for each output, a broad table gets only the smallest trees.
 const FEW_ROWS: usize = 250;
-/// A table with more entries in a row than the first, or more outputs than the second, is *broad* once it has this many
-/// cells times outputs. Its trees cost more than all else, so they draw fewer columns and boost at a higher rate.
-const BROAD: (usize, usize, f64) = (300, 12, 1e6);
+/// A table is *broad* beyond so many entries in a row and so many cells times outputs, or likewise for its outputs. Its
+/// trees cost more than all else, so they draw fewer columns and boost at a higher rate.
+const BROAD_ROWS: (usize, f64) = (300, 1e5);
+const BROAD_OUTPUTS: (usize, f64) = (12, 1e6);
 /// The columns that a node of a broad table draws, but no less than this share for boosting, or roots for a forest.
 const BROAD_COLUMNS: (f64, f64, f64) = (200.0, 0.1, 3.0);
 /// The settings of the support vector machine: γ times the rows' mean squared size, and `nλ`. Tuning each fold by itself
@@ -102,7 +103,8 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
     }
     let cells = rows as f64 * entries as f64 * outputs as f64;
     let grows_trees = cells <= effort * TREE_CELLS;
-    let is_broad = (entries > BROAD.0 || outputs > BROAD.1) && cells > effort * BROAD.2;
+    let exceeds = |count: usize, most: (usize, f64)| count > most.0 && cells > effort * most.1;
+    let is_broad = exceeds(entries, BROAD_ROWS) || exceeds(outputs, BROAD_OUTPUTS);
     let thinned = |share: f64, least: f64| match is_broad {
         true => share.min((effort * BROAD_COLUMNS.0 / entries as f64).max(least)),
         false => share,
