@@ -4,10 +4,12 @@
 //! a row's Hessian is `diag(h) − hhᵀ/share`, and the state ends with `m = Σ t/share`, summed over the outputs.
 
 use mlt_core::simd::{axpy_f32, dot_f32, vectorized};
+use mlt_linalg::Precision;
 
 use super::gather::Column;
 use super::{Hessian, least_curvature, logistic_curvature};
 use crate::linear::lasso::problem::{Point, Problem};
+use crate::linear::outer::outer_products;
 
 /// What a sparse entry costs beside a dense one. Empirical.
 const SPARSE_WORK: usize = 6;
@@ -170,6 +172,20 @@ impl Hessian for Products<'_> {
     fn costs(&self, at: usize) -> [usize; 2] {
         let column = locate(&self.members, &self.ones, at).0;
         [column.values.len() * if column.rows.is_some() { SPARSE_WORK } else { 1 }; 2]
+    }
+
+    fn block(&self, coordinates: &[usize]) -> Option<Vec<f64>> {
+        let dense = |&at: &usize| Some(locate(&self.members, &self.ones, at).0).filter(|column| column.rows.is_none());
+        let columns: Vec<&Column> = coordinates.iter().map(dense).collect::<Option<_>>()?;
+        let (order, even) = (columns.len(), (self.rows as f64).recip());
+        (self.inverse_shares.is_empty() && order > 0).then(|| {
+            outer_products((self.rows, order), Precision::Double, |rows, out| {
+                for (row, out) in rows.zip(out.chunks_exact_mut(order)) {
+                    let root = self.curvatures.get(row).unwrap_or(&even).sqrt();
+                    out.iter_mut().zip(&columns).for_each(|(out, column)| *out = root * f64::from(column.values[row]));
+                }
+            })
+        })
     }
 
     fn state(&mut self) -> &mut [f64] {

@@ -59,6 +59,11 @@ pub(super) trait Hessian {
     /// Returns about how many multiply-adds a [`product`](Self::product) and an [`add`](Self::add) take.
     fn costs(&self, at: usize) -> [usize; 2];
 
+    /// Returns `H` in some coordinates, if there is a faster way to it than their products.
+    fn block(&self, _coordinates: &[usize]) -> Option<Vec<f64>> {
+        None
+    }
+
     /// Returns the numbers that stand for `d`. They are all 0 where `d` is.
     fn state(&mut self) -> &mut [f64];
 }

@@ -7,6 +7,7 @@
 use mlt_core::simd::dot;
 use mlt_linalg::Cholesky;
 
+use super::Hessian;
 use super::descent::Descent;
 
 /// The largest support. Its two matrices take 16 MB.
@@ -18,8 +19,11 @@ const PROJECTED: [f64; 3] = [1.0, 0.3, 0.1];
 
 /// Returns the multiply-adds of the matrix and one step, unless the support is too large.
 pub(super) fn price(descent: &Descent<'_>, live: &[usize]) -> Option<usize> {
-    let products: usize = live.iter().map(|&at| descent.hessian.costs(at)[0]).sum();
-    (live.len() <= MOST_SUPPORT).then(|| products * live.len() / 2 + step_work(live.len()))
+    (live.len() <= MOST_SUPPORT).then(|| matrix_work(descent, live) + step_work(live.len()))
+}
+
+fn matrix_work(descent: &Descent<'_>, support: &[usize]) -> usize {
+    support.iter().map(|&at| descent.hessian.costs(at)[0]).sum::<usize>() * support.len() / 2
 }
 
 /// A factorisation runs several times as fast as the products of a sweep.
@@ -49,7 +53,16 @@ pub(super) fn solve(descent: &mut Descent<'_>, live: &[usize], allowance: usize)
 
 /// Returns the Hessian of the model, ridge included, on the support.
 fn matrix(descent: &mut Descent<'_>, support: &[usize]) -> Vec<f64> {
-    let (order, hessian) = (support.len(), &mut *descent.hessian);
+    descent.work += matrix_work(descent, support);
+    let mut matrix = descent.hessian.block(support).unwrap_or_else(|| by_products(descent.hessian, support));
+    for (entry, &at) in matrix.iter_mut().step_by(support.len() + 1).zip(support) {
+        *entry += descent.coordinates[at].penalty.ridge;
+    }
+    matrix
+}
+
+fn by_products(hessian: &mut dyn Hessian, support: &[usize]) -> Vec<f64> {
+    let order = support.len();
     let (mut matrix, state) = (vec![0.0; order * order], hessian.state().to_vec());
     for (i, &at) in support.iter().enumerate() {
         hessian.state().fill(0.0);
@@ -57,9 +70,7 @@ fn matrix(descent: &mut Descent<'_>, support: &[usize]) -> Vec<f64> {
         for (j, &other) in support[..=i].iter().enumerate() {
             matrix[i * order + j] = hessian.product(other);
             matrix[j * order + i] = matrix[i * order + j];
-            descent.work += hessian.costs(other)[0];
         }
-        matrix[i * order + i] += descent.coordinates[at].penalty.ridge;
     }
     hessian.state().copy_from_slice(&state);
     matrix
