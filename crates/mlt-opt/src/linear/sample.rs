@@ -8,6 +8,7 @@ use mlt_core::simd::{dot, dot_f32, vectorized};
 use mlt_core::{Features, Row, Seed};
 
 use super::logistic::Columns;
+use super::rowwise::AHEAD;
 
 /// Returns about `count` positions in order, and for each a weight, whose sums stand for those of all the `weights`.
 pub(super) fn draw(weights: &[f64], lengths: &[f32], count: usize, seed: Seed) -> (Vec<u32>, Vec<f64>) {
@@ -59,7 +60,10 @@ pub(super) fn squared_lengths(columns: &Columns<'_>, x: &Features<'_>) -> Vec<f3
     let mut lengths = vec![0.0; x.n_rows()];
     Blocks::new(x.n_rows(), x.entries_per_row()).for_each_mut(&mut lengths, 1, |rows, lengths| {
         let mut scaled = vec![0.0; frame.shift.len()];
-        rows.zip(lengths).for_each(|(row, length)| *length = (1.0 + measure(x.row(row), &mut scaled)).min(1e30) as f32);
+        for (row, length) in rows.zip(lengths) {
+            x.row((row + AHEAD).min(x.n_rows() - 1)).prefetch();
+            *length = (1.0 + measure(x.row(row), &mut scaled)).min(1e30) as f32;
+        }
     });
     lengths
 }
