@@ -10,6 +10,7 @@ mod parameters;
 mod predict;
 mod row;
 mod summary;
+mod tensor;
 
 pub use coverage::Coverage;
 pub(crate) use estimator::Estimator;
