@@ -25,6 +25,8 @@ pub struct Features<'a> {
     columns: usize,
     /// The stored rows that this matrix shows, where that is not all of them in order.
     selection: Option<Cow<'a, [u32]>>,
+    /// The entries of the shown rows, if the matrix is sparse.
+    entries: usize,
 }
 
 #[derive(Debug, Clone)]
@@ -37,7 +39,7 @@ enum Layout<'a> {
 impl<'a> Features<'a> {
     fn new(values: Values<'a>, layout: Layout<'a>, rows: usize, columns: usize) -> Result<Self> {
         check::within("rows", rows, limits::ROWS)?;
-        Ok(Self { values, layout, stored_rows: rows, columns, selection: None })
+        Ok(Self { entries: values.len(), values, layout, stored_rows: rows, columns, selection: None })
     }
 
     /// Takes `rows × columns` values, one row after another.
@@ -184,12 +186,13 @@ impl<'a> Features<'a> {
         }
     }
 
-    /// Returns the mean number of stored entries in a row, rounded up: the cost of one [`Row::dot`].
+    /// Returns the mean number of stored entries in a row, rounded up: the cost of one [`Row::dot`]. Rows outside a
+    /// selection do not count, so held-out rows cannot sway a learner that goes by this.
     pub fn entries_per_row(&self) -> usize {
         match &self.layout {
             Layout::Dense { .. } => self.columns,
             Layout::Coded { numbers, categories, .. } => numbers + categories,
-            Layout::Sparse { indices, .. } => indices.len().div_ceil(self.stored_rows.max(1)),
+            Layout::Sparse { .. } => self.entries.div_ceil(self.n_rows().max(1)),
         }
     }
 
@@ -226,7 +229,14 @@ impl<'a> Features<'a> {
 
     /// Borrows the matrix.
     pub fn view(&self) -> Features<'_> {
-        self.showing(self.selection.as_deref().map(Cow::Borrowed))
+        let layout = match &self.layout {
+            Layout::Sparse { starts, indices, numbers } => {
+                Layout::Sparse { starts: starts[..].into(), indices: indices[..].into(), numbers: *numbers }
+            }
+            borrowing_nothing => borrowing_nothing.clone(),
+        };
+        let selection = self.selection.as_deref().map(Cow::Borrowed);
+        Features { values: self.values.view(), layout, selection, ..*self }
     }
 
     /// Shows the given rows in the given order, without copying their values.
@@ -248,7 +258,17 @@ impl<'a> Features<'a> {
             None => rows.into(),
             Some(shown) => rows.iter().map(|&row| shown[row as usize]).collect(),
         };
-        Self { selection: Some(selection), ..self }
+        self.with_selection(selection)
+    }
+
+    fn with_selection(self, stored: Cow<'a, [u32]>) -> Self {
+        let entries = match &self.layout {
+            Layout::Sparse { starts, .. } => {
+                stored.iter().map(|&row| starts[row as usize + 1] - starts[row as usize]).sum()
+            }
+            _ => 0,
+        };
+        Self { selection: Some(stored), entries, ..self }
     }
 
     /// Shows a range of rows, without copying their values.
@@ -257,10 +277,10 @@ impl<'a> Features<'a> {
     /// If one of them does not exist.
     pub fn slice(&self, rows: Range<usize>) -> Features<'_> {
         assert!(rows.end <= self.n_rows(), "the range ends after the last row");
-        self.showing(Some(match &self.selection {
+        self.view().with_selection(match &self.selection {
             None => (rows.start as u32..rows.end as u32).collect(),
             Some(shown) => shown[rows].into(),
-        }))
+        })
     }
 
     /// Returns the columns of a sparse matrix in which some row has an entry, and the matrix of those columns alone,
@@ -293,16 +313,6 @@ impl<'a> Features<'a> {
         Some((used, narrow))
     }
 
-    fn showing<'b>(&'b self, selection: Option<Cow<'b, [u32]>>) -> Features<'b> {
-        let layout = match &self.layout {
-            Layout::Sparse { starts, indices, numbers } => {
-                Layout::Sparse { starts: starts[..].into(), indices: indices[..].into(), numbers: *numbers }
-            }
-            borrowing_nothing => borrowing_nothing.clone(),
-        };
-        Features { values: self.values.view(), layout, stored_rows: self.stored_rows, columns: self.columns, selection }
-    }
-
     /// Returns all values, one row after another, if they are stored just so as `f64`.
     pub(crate) fn contiguous(&self) -> Option<&[f64]> {
         match (&self.layout, &self.selection, &self.values) {
@@ -318,7 +328,7 @@ impl<'a> Features<'a> {
             let mut values = vec![0.0; rows * columns];
             values.chunks_exact_mut(columns.max(1)).enumerate().for_each(|(row, out)| self.row(row).write(out));
             let layout = Layout::Dense { stride: columns };
-            *self = Self { values: values.into(), layout, stored_rows: rows, columns, selection: None };
+            *self = Self { values: values.into(), layout, stored_rows: rows, columns, selection: None, entries: 0 };
         }
         let Values::F64(values) = &mut self.values else { unreachable!("contiguous values are f64") };
         values.to_mut()

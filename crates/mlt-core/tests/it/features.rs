@@ -72,3 +72,10 @@ fn a_column_is_its_exact_name_then_its_name_in_any_case_then_its_number() {
     let found = ["AGE", "3", "PH", "4", "ph", "5", "0"].map(|wanted| find_column(&columns, 4, wanted).ok());
     assert_eq!(found, [Some(0), Some(1), Some(3), Some(3), None, None, None]);
 }
+
+#[test]
+fn rows_outside_a_selection_do_not_count_towards_its_entries() {
+    let x = Features::sparse(vec![0, 1, 2, 9], vec![0, 1, 0, 1, 2, 3, 4, 5, 6], &[1.0; 9], 7).unwrap();
+    let shown = [x.view(), x.select(&[1, 0]), x.slice(2..3), x.slice(0..0)];
+    assert_eq!(shown.map(|x| x.entries_per_row()), [3, 1, 7, 0]);
+}
