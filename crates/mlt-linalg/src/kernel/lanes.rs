@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut, Range};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use mlt_core::simd::{Advice, advise};
 use mlt_core::{Features, Real, Row};
 use pulp::Simd;
 
@@ -94,9 +95,16 @@ pub(crate) struct Aligned<T> {
     used: Range<usize>,
 }
 
+/// From this many bytes, one call that faults in all pages costs less than their faults. Empirical.
+const MANY_PAGES: usize = 1 << 15;
+
 impl<T: Lane> Aligned<T> {
     pub(crate) fn zeros(len: usize) -> Self {
         let values = vec![T::from_f64(0.0); len + T::PER_LINE];
+        // A fresh page that is first read and then added to faults twice, and the second time stops every thread.
+        if size_of_val(&values[..]) >= MANY_PAGES {
+            advise(values.as_ptr().addr()..values.as_ptr_range().end.addr(), Advice::Touch);
+        }
         let start = values.as_ptr().addr().wrapping_neg() % LINE / size_of::<T>();
         Self { values, used: start..start + len }
     }

@@ -83,15 +83,18 @@ fn flush(part: &mut [f32], sums: &mut [f64]) {
     part.fill(0.0);
 }
 
-fn narrow(vectors: &Vectors) -> Vec<f32> {
-    vectors.values.iter().map(|&entry| entry as f32).collect()
+/// Returns a row-major matrix whose first columns are the `vectors`, and its width, which fills whole cache lines.
+fn side_by_side(vectors: &Vectors) -> (Buffer, usize) {
+    let narrow: Vec<f32> = vectors.values.iter().map(|&entry| entry as f32).collect();
+    let width = vectors.count().next_multiple_of(LINE);
+    let mut matrix = Buffer::zeros(vectors.len * width);
+    transpose(&narrow, vectors.len, (vectors.count(), vectors.len), &mut matrix, width);
+    (matrix, width)
 }
 
 /// Returns `Σ z(zᵀv)` over the rows for each of the `directions`, with the sums that [`tiles`] returns.
 pub fn pass(x: &Features<'_>, frame: &Frame, directions: &Vectors) -> (Vectors, Vec<f64>) {
-    let (columns, width) = (directions.len, directions.count().next_multiple_of(LINE));
-    let mut w = Buffer::zeros(columns * width);
-    transpose(&narrow(directions), columns, (directions.count(), columns), &mut w, width);
+    let (columns, (w, width)) = (directions.len, side_by_side(directions));
     let block = |rows: Range<usize>| {
         let [mut part, mut scratch] = [columns * width, Multiply::SCRATCH].map(Buffer::zeros);
         let (mut products, mut unflushed) = (vec![0.0; columns * width], 0);
@@ -161,17 +164,19 @@ impl Sample {
     }
 
     pub fn times(&self, directions: &Vectors) -> Vectors {
-        let (count, columns, a) = (directions.count(), directions.len, narrow(directions));
-        let mut images = Vectors::zeros(count, columns);
-        let blocks = Blocks::new(count, columns * columns / 8).at_least(count.div_ceil(2));
-        blocks.for_each_mut(&mut images.values, columns, |own, out| {
-            let [mut c, mut scratch] = [out.len(), Multiply::SCRATCH].map(Buffer::zeros);
-            let a = &a[own.start * columns..];
+        let (count, columns) = (directions.count(), directions.len);
+        let (b, width) = side_by_side(directions);
+        let mut images = Buffer::zeros(columns * width);
+        // The matrix is the operand that is read in place.
+        let blocks = Blocks::new(columns, columns * width / 8).at_least(columns.div_ceil(4));
+        blocks.for_each_mut(&mut images, width, |own, out| {
+            let a = &self.matrix[own.start * columns..];
             let product =
-                Multiply { a, a_strides: (columns, 1), b: &self.matrix, rows: own.len(), depth: columns, columns };
-            product.write(Start::Zero, &mut c, &mut scratch);
-            axpy_f32(1.0, &c, out);
+                Multiply { a, a_strides: (columns, 1), b: &b, rows: own.len(), depth: columns, columns: width };
+            product.write(Start::Zero, out, &mut Buffer::zeros(Multiply::SCRATCH));
         });
-        images
+        let mut turned = b;
+        transpose(&images, width, (columns, count), &mut turned, columns);
+        Vectors { values: turned[..count * columns].iter().map(|&entry| entry.into()).collect(), len: columns }
     }
 }

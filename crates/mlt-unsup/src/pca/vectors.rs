@@ -56,13 +56,15 @@ impl Vectors {
 
     /// Returns, for each of these vectors, its inner products with the `others`.
     pub fn inner(&self, others: &Self) -> Self {
-        let (x, zeros, width) = (self.matrix(), vec![0.0; self.len], others.count());
-        let mut out = Self::zeros(self.count(), width);
-        // Each block lays the others out anew, which only many rows repay.
-        let blocks = Blocks::new(self.count(), others.values.len()).at_least(self.count().div_ceil(2).clamp(128, 512));
-        blocks.for_each_mut(&mut out.values, width, |rows, out| {
-            Shifted::new(&x, &zeros).sweep(rows.clone(), width, Some(&others.values), None, &mut |tile, scores| {
-                out[(tile.start - rows.start) * width..][..scores.len()].copy_from_slice(scores);
+        let (x, zeros) = (others.matrix(), vec![0.0; self.len]);
+        let mut out = Self::zeros(self.count(), others.count());
+        let blocks = Blocks::new(self.count(), others.values.len() / 4).at_least(share(self.count()));
+        blocks.for_each_mut(&mut out.values, others.count(), |own, out| {
+            let (count, w) = (own.len(), &self.values[own.start * self.len..own.end * self.len]);
+            Shifted::new(&x, &zeros).sweep(0..others.count(), count, Some(w), None, &mut |tile, scores| {
+                for (other, scores) in tile.zip(scores.chunks_exact(count)) {
+                    out[other..].iter_mut().step_by(others.count()).zip(scores).for_each(|(out, score)| *out = *score);
+                }
             });
         });
         out
@@ -70,10 +72,14 @@ impl Vectors {
 
     /// Returns one combination of these vectors for each vector of `weights`.
     pub fn combined(&self, weights: &Self) -> Self {
-        let (x, zeros, count) = (self.matrix(), vec![0.0; self.len], weights.count());
-        let (mut out, weights) = (Self::zeros(count, self.len), weights.transposed());
-        Shifted::new(&x, &zeros).sweep(0..self.count(), count, None, Some(&mut out.values), &mut |tile, factors| {
-            factors.copy_from_slice(&weights.values[tile.start * count..tile.end * count]);
+        let (x, zeros, mut out) = (self.matrix(), vec![0.0; self.len], Self::zeros(weights.count(), self.len));
+        let blocks = Blocks::new(weights.count(), self.values.len() / 4).at_least(share(weights.count()));
+        blocks.for_each_mut(&mut out.values, self.len, |own, out| {
+            let (count, values) = (own.len(), weights.values[own.start * weights.len..own.end * weights.len].to_vec());
+            let weights = Self { values, len: weights.len }.transposed();
+            Shifted::new(&x, &zeros).sweep(0..self.count(), count, None, Some(out), &mut |tile, factors| {
+                factors.copy_from_slice(&weights.values[tile.start * count..tile.end * count]);
+            });
         });
         out
     }
@@ -124,6 +130,11 @@ impl Vectors {
         let vectors = vectors.rchunks_exact(order).take(count).flatten().copied().collect();
         Some((values.into_iter().rev().take(count).collect(), Self { values: vectors, len: order }))
     }
+}
+
+/// Returns how many of `count` vectors one thread takes: a half, within what the kernels are fast on.
+fn share(count: usize) -> usize {
+    count.div_ceil(2).clamp(16, 128)
 }
 
 pub fn length(vector: &[f64]) -> f64 {
