@@ -209,7 +209,7 @@ fn a_feature_of_truths_is_one_number_in_any_spelling() {
     let fit = |words: [&str; 5], options: &str| {
         let folder = Folder::with(table("flag,x,y", 100, |row| format!("{},{}", words[row % 5], noisy_line(row))));
         let role = column(&folder.fit(&format!("{FIT} {options}")), "flag")["role"].clone();
-        (role, folder.read("m.mlt"))
+        (role, folder.run("inspect m.mlt --json").json(), folder.predict("flag,x\nyes,0\n0,1\n,2\n"))
     };
     let digits = fit(["1", "0", "", "1", "0"], "");
     for words in [["true", "false", "", "true", "false"], ["Y", "N", "", "yes", "no"], ["1", "no", "", "TRUE", "0"]] {
@@ -217,6 +217,19 @@ fn a_feature_of_truths_is_one_number_in_any_spelling() {
     }
     assert_eq!(fit(["yes", "no", "", "yes", "no"], "--category flag").0, "category");
     assert_eq!(fit(["yes", "no", "maybe", "yes", "no"], "").0, "category");
+}
+
+#[test]
+fn another_word_is_missing_among_truths_but_an_error_among_digits() {
+    let predict = |words: [&str; 2]| {
+        let folder = Folder::with(table("flag,x,y", 100, |row| format!("{},{}", words[row % 2], noisy_line(row))));
+        folder.fit(FIT);
+        folder.pipe("flag,x\nmaybe,0.5\n,0.5\n", "predict m.mlt -")
+    };
+    let worded = predict(["yes", "no"]);
+    assert_eq!(worded.csv().rows[0], worded.csv().rows[1]);
+    assert_says(&worded.err, &["`flag` that training never saw: 1 row"]);
+    predict(["1", "0"]).bad_data(&["line 2", "`maybe`"]);
 }
 
 #[test]

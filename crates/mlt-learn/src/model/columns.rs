@@ -31,6 +31,8 @@ pub struct Columns {
     unused: Vec<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     flags: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    worded: Vec<usize>,
     /// For each of the numbers and then the categories that is part of its column: its index among them, and the part.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     parts: Vec<(usize, Part)>,
@@ -42,6 +44,7 @@ impl Columns {
         let Encoder { schema, numbers, categories, texts, unused } = encoder;
         let is_all = numbers.iter().map(|number| number.position).eq(0..schema.width);
         let parts = numbers.iter().map(|own| own.part).chain(categories.iter().map(|own| own.part));
+        let positions = |has: fn(&&Number) -> bool| numbers.iter().filter(has).map(|number| number.position).collect();
         let columns = Self {
             width: schema.width,
             names: schema.names.clone(),
@@ -50,11 +53,12 @@ impl Columns {
             missing: missing.to_vec(),
             zero_based,
             numbers: (!is_all).then(|| numbers.iter().map(|number| number.position).collect()),
-            logs: numbers.iter().filter(|number| number.log).map(|number| number.position).collect(),
+            logs: positions(|number| number.log),
             categories: categories.iter().map(|own| (own.position, own.levels.names().to_vec())).collect(),
             texts: texts.iter().map(|own| (own.position, own.vocabulary.words().to_vec())).collect(),
             unused: unused.clone(),
-            flags: numbers.iter().filter(|number| number.is_flag).map(|number| number.position).collect(),
+            flags: positions(|number| number.is_flag),
+            worded: positions(|number| number.is_worded),
             parts: parts.enumerate().filter_map(|(cell, part)| Some((cell, part?))).collect(),
         };
         let fills: Vec<f64> = numbers.iter().map(|number| number.fill).collect();
@@ -74,7 +78,7 @@ pub fn require_fills(encoder: &Encoder) -> Result<()> {
 }
 
 fn encoder(columns: Columns, fills: &[f64], mut rarities: &[f64]) -> Result<Encoder> {
-    let Columns { width, names, target, numbers, mut logs, categories, texts, unused, mut flags, parts, .. } = columns;
+    let Columns { width, names, target, numbers, logs, categories, texts, unused, flags, worded, parts, .. } = columns;
     let numbers = numbers.unwrap_or_else(|| (0..width.min(fills.len() + 1)).collect());
     let words = texts.iter().map(|own| own.1.len()).sum();
     let is_rarity = |rarity| (1.0..100.0).contains(&rarity);
@@ -91,11 +95,11 @@ fn encoder(columns: Columns, fills: &[f64], mut rarities: &[f64]) -> Result<Enco
     )?;
     require(categories.iter().all(|(_, levels)| !levels.is_empty()), "a category has no level")?;
 
-    logs.sort_unstable();
-    flags.sort_unstable();
+    let mut marks = [logs, flags, worded];
+    marks.iter_mut().for_each(|positions| positions.sort_unstable());
     let number = |(&position, &fill)| {
-        let [log, is_flag] = [&logs, &flags].map(|positions| positions.binary_search(&position).is_ok());
-        Number { position, part: None, log, is_flag, fill }
+        let [log, is_flag, is_worded] = marks.each_ref().map(|positions| positions.binary_search(&position).is_ok());
+        Number { position, part: None, log, is_flag, is_worded, fill }
     };
     let category = |(position, levels)| Category { position, part: None, levels: Levels::new(levels) };
     let text = |(position, words): (usize, Vec<String>)| {

@@ -142,14 +142,20 @@ impl Binding<'_> {
         if self.splits.is_empty() { 0 } else { self.splits.len() * WORK_PER_DATE + 8 * self.encoder.n_cells() }
     }
 
-    /// Returns the position in the schema of each category that has rows of a level that training never saw, with the
-    /// number of those rows.
+    /// Returns the position in the schema of each category or column of truths that has rows of a level that training
+    /// never saw, with the number of those rows.
     pub fn unknown_levels(&self, table: &Table<'_>) -> Vec<(usize, usize)> {
         let unknown = |(column, lookup): &(usize, Lookup<'_>)| {
             (0..table.n_rows()).filter(|&row| lookup.level(table.cell(row, *column).pack()).is_none()).count()
         };
         let whole = self.encoder.categories.iter().zip(&self.categories).filter(|own| own.0.part.is_none());
-        whole.map(|(category, bound)| (category.position, unknown(bound))).filter(|&(_, rows)| rows > 0).collect()
+        let worded = self.encoder.numbers.iter().zip(&self.numbers).filter(|own| own.0.is_worded);
+        let strays = worded.map(|(number, &column)| {
+            let is_stray = |cell| matches!(cell, Cell::Text(index) if number.is_unknown(table.text(column, index)));
+            (number.position, (0..table.n_rows()).filter(|&row| is_stray(table.cell(row, column))).count())
+        });
+        let levels = whole.map(|(category, bound)| (category.position, unknown(bound)));
+        levels.chain(strays).filter(|&(_, rows)| rows > 0).collect()
     }
 
     /// Checks that the given rows can be encoded.

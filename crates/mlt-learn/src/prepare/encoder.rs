@@ -37,13 +37,15 @@ pub struct Number {
     pub log: bool,
     /// Whether training saw true and false alone, however spelt, so that `true` and `no` are numbers here.
     pub is_flag: bool,
+    /// Whether it saw them as words. Another word is then missing, as an unknown level is, and no error.
+    pub is_worded: bool,
     /// What a missing value becomes, after any logarithm; NaN for a model that takes gaps.
     pub fill: f64,
 }
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        let fields = |own: &Self| (own.position, own.part, own.log, own.is_flag, own.fill.to_bits());
+        let fields = |own: &Self| (own.position, own.part, own.log, own.is_flag, own.is_worded, own.fill.to_bits());
         fields(self) == fields(other)
     }
 }
@@ -51,13 +53,18 @@ impl PartialEq for Number {
 impl Number {
     /// Takes a column as it is. The fill value is left to be set.
     pub fn plain(position: usize) -> Self {
-        Self { position, part: None, log: false, is_flag: false, fill: f64::NAN }
+        Self { position, part: None, log: false, is_flag: false, is_worded: false, fill: f64::NAN }
     }
 
     /// Returns the number that a text of this column spells, or NaN if it says that there is none.
     pub fn read(&self, text: &str) -> Option<f64> {
         let flag = || truth(text).filter(|_| self.is_flag).map(f64::from);
-        number(text).or_else(flag).or_else(|| is_absent(text).then_some(f64::NAN))
+        number(text).or_else(flag).or_else(|| (self.is_worded || is_absent(text)).then_some(f64::NAN))
+    }
+
+    /// Tells whether a text is taken for missing only because it is neither true nor false.
+    pub fn is_unknown(&self, text: &str) -> bool {
+        !is_absent(text) && self.is_worded && self.read(text).is_some_and(f64::is_nan)
     }
 
     #[inline]
@@ -114,8 +121,8 @@ impl Encoder {
             match role {
                 Role::Number => {
                     let is_flag = is_flag(table, rows, position, profile);
-                    let log = columns.logs.contains(&position);
-                    encoder.numbers.push(Number { log, is_flag, ..Number::plain(position) });
+                    let (log, is_worded) = (columns.logs.contains(&position), is_flag && profile.texts > 0);
+                    encoder.numbers.push(Number { log, is_flag, is_worded, ..Number::plain(position) });
                 }
                 Role::Date => {
                     let (numbers, categories) = Calendar::of(table, rows, position).features(columns.cycles);
