@@ -1,8 +1,8 @@
 //! Saved models open whole, in this release and in every later one; damaged ones do not open.
 //!
-//! The files in `format-1/` and `format-2/` were written by releases, from the penguins. They stand for users' files, so
-//! they are never rewritten: a new format gets a folder of its own. Beside each model lies the output of
-//! `inspect --json`, and that of `predict` for `NEW_ROWS` or `WHOLE_ROWS`.
+//! The files in `format-*/` were written by releases, from the penguins. They stand for users' files, so they are never
+//! rewritten: a new format gets a folder of its own. Beside each model lies the output of `inspect --json`, and that of
+//! `predict` for the rows that its test names.
 
 use std::fs;
 use std::path::Path;
@@ -25,6 +25,14 @@ NA,NA,NA,NA,NA,NA,NA
 Emperor,Ross,44,18,199,3900,male
 ";
 
+/// The same, with made-up dates, sequences, truths and notes.
+const RICH_ROWS: &str =
+    "species,island,bill_length_mm,bill_depth_mm,flipper_length_mm,body_mass_g,sex,seen,gene,tagged,note
+Gentoo,Biscoe,47.5,14.2,215,4900,female,2008-11-22 09:30,ACGTTGCAACGT,yes,large bird on the nest
+NA,NA,NA,NA,NA,NA,NA,NA,NA,NA,NA
+Emperor,Ross,44,18,199,3900,male,2012-02-29 23:00,NNGTTGCAACGA,maybe,swimming
+";
+
 /// Checks that `found` has everything that `pinned` has. It may have more fields.
 fn assert_holds(found: &Value, pinned: &Value, place: &str) {
     match pinned {
@@ -37,17 +45,19 @@ fn assert_holds(found: &Value, pinned: &Value, place: &str) {
     }
 }
 
-/// Checks every model in a folder of pinned ones, which must hold `count`. Another CPU may sum in another order, by
-/// which predictions differ within the `tolerance`.
-fn assert_pinned(folder: &str, count: usize, rows: &str, tolerance: f64) {
+/// Checks every model in a folder of pinned ones, which must hold `count`, and returns their kinds. Another CPU may sum
+/// in another order, by which predictions differ within the `tolerance`.
+fn assert_pinned(folder: &str, count: usize, rows: &str, tolerance: f64) -> Vec<Value> {
     let files = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it").join(folder)).unwrap();
     let models: Vec<_> =
         files.map(|file| file.unwrap().path()).filter(|path| path.extension() == Some("mlt".as_ref())).collect();
     assert_eq!(models.len(), count);
+    let mut kinds = Vec::new();
     for model in models {
         let (read, folder) = (|extension| fs::read(model.with_extension(extension)).unwrap(), Folder::new());
         let found = folder.write("m.mlt", read("mlt")).run("inspect m.mlt --json").json();
         assert_holds(&found, &serde_json::from_slice(&read("json")).unwrap(), &model.display().to_string());
+        kinds.push(found["model"]["kind"].clone());
 
         let is_classes = found["task"] == "classification";
         let (found, expected) = (folder.predict(rows), Csv::parse(str::from_utf8(&read("csv")).unwrap()));
@@ -59,6 +69,7 @@ fn assert_pinned(folder: &str, count: usize, rows: &str, tolerance: f64) {
             }
         }
     }
+    kinds
 }
 
 #[test]
@@ -70,6 +81,14 @@ fn models_of_the_first_format_open_whole_and_predict_as_they_did() {
 fn models_of_the_second_format_open_whole_and_predict_as_they_did() {
     // Networks and image features are computed in `f32`.
     assert_pinned("format-2", 13, WHOLE_ROWS, 1e-4);
+}
+
+#[test]
+fn a_model_of_every_kind_in_the_third_format_opens_whole_and_predicts_as_it_did() {
+    let kinds = assert_pinned("format-3", 22, RICH_ROWS, 1e-4);
+    for kind in mlt_learn::Kind::NAMES.iter().chain(&["kmeans", "kmodes", "pca"]) {
+        assert!(kinds.iter().any(|pinned| pinned == kind), "no model of the kind {kind} is pinned");
+    }
 }
 
 #[test]
@@ -117,7 +136,7 @@ fn damaged_files_are_refused() {
         folder.write("bad.mlt", damaged).run("inspect bad.mlt").bad_data(&["bad.mlt", "not a whole mlt model"]);
         folder.run("predict bad.mlt penguins.csv").bad_data(&["bad.mlt", "not a whole mlt model"]);
     }
-    folder.write("newer.mlt", with(find(br#"format\":2"#), br#"format\":9"#));
+    folder.write("newer.mlt", with(find(br#"format\":3"#), br#"format\":9"#));
     folder.run("inspect newer.mlt").bad_data(&["format 9", "upgrade"]);
 }
 

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::tensor::{self, Stored, Tensor};
 use crate::{Error, Result};
 
-pub const FORMAT: u64 = 2;
+pub const FORMAT: u64 = 3;
 const KEY: &str = "mlt";
 /// The tensor that holds the CRC-32 of the metadata and of the other tensors, in the order of their names.
 const CHECKSUM: &str = "checksum";
