@@ -108,7 +108,7 @@ impl Pca {
         }
         let lowered = spread::lower_full_columns(x)?;
         let x = lowered.as_ref().map_or(x, |(lowered, _)| lowered);
-        let centred = Centred::new(x, Spread::of_lowered(x)?, &units);
+        let centred = Centred::new(x, Spread::of(x)?, &units);
         if centred.total() == 0.0 {
             return Err(Error::Learner("every row is the same, so there is no variance to explain".into()));
         }

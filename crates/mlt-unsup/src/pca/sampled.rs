@@ -45,7 +45,7 @@ pub fn solve<'a>(x: &'a Features<'a>, units: &[f64], search: Search<'_>) -> Opti
     let draw = |at: usize| (at * rows / size + rng.below((at + 1) * rows / size - at * rows / size)) as u32;
     let chosen: Vec<u32> = (0..size).map(draw).collect();
     let few: Vec<u32> = chosen.iter().step_by(size.div_ceil(256)).copied().collect();
-    let centred = Centred::new(x, Spread::of_lowered(&x.select(&few)).ok()?, units);
+    let centred = Centred::new(x, Spread::of(&x.select(&few)).ok()?, units);
     let mut frame = centred.frame();
     let sample = Sample::new(&x.select(&chosen), &frame);
     frame

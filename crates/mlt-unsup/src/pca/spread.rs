@@ -1,14 +1,14 @@
 //! The mean and the deviation of each column, without cancellation or overflow.
 
 use mlt_core::{Features, Result};
-use mlt_linalg::{Frame, moments, unit_scale};
+use mlt_linalg::Survey;
 
 /// Where each column lies, and how widely.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Spread {
     /// The mean of each column.
     pub means: Vec<f64>,
-    /// The root of each column's mean squared distance from its mean; exactly 0 for a constant.
+    /// The root of each column's mean squared distance from its mean; exactly 0 for one that varies by rounding at most.
     pub deviations: Vec<f64>,
 }
 
@@ -18,33 +18,9 @@ impl Spread {
     /// # Errors
     /// If a value is not finite, or two differ by more than the largest number.
     pub fn of(x: &Features<'_>) -> Result<Self> {
-        let Some((lowered, shifts)) = lower_full_columns(x)? else { return Self::of_lowered(x) };
-        let mut spread = Self::of_lowered(&lowered)?;
-        mlt_core::simd::axpy(1.0, &shifts, &mut spread.means);
-        Ok(spread)
-    }
-
-    /// Is [`of`](Self::of) where [`lower_full_columns`] has nothing left to do.
-    pub(super) fn of_lowered(x: &Features<'_>) -> Result<Self> {
-        let mut frame = Frame::guess(x, None, true);
-        let mut sums = moments(x, &frame, None, None, None);
-        if sums.largest.iter().any(|&size| size != 0.0 && !(1e-100..1e100).contains(&size)) {
-            frame.scale.iter_mut().zip(&sums.largest).for_each(|(scale, &size)| *scale *= unit_scale(size));
-            sums = moments(x, &frame, None, None, None);
-        }
-        if !sums.means.iter().chain(&sums.squares).all(|sum| sum.is_finite()) {
-            let reason = "the values are too far apart";
-            return x.check_finite().and(Err(mlt_core::Error::Numerical { what: "centring the columns", reason }));
-        }
-        let column = |at: usize| {
-            let (mean, scale) = (sums.means[at], frame.scale[at]);
-            (
-                frame.shift.get(at).unwrap_or(&0.0) + mean / scale,
-                (sums.squares[at] - mean * mean).max(0.0).sqrt() / scale,
-            )
-        };
-        let (means, deviations) = (0..x.n_columns()).map(column).unzip();
-        Ok(Self { means, deviations })
+        let survey = Survey::of(x, None)?;
+        let means = (0..x.n_columns()).map(|column| survey.mean(column)).collect();
+        Ok(Self { means, deviations: survey.spreads })
     }
 }
 
