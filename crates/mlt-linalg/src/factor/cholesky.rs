@@ -20,12 +20,15 @@ const ESTIMATE_STEPS: usize = 3;
 /// let mut b = [8.0, 6.0];
 /// factor.solve(&mut b);
 /// assert_eq!(b, [1.0, 2.0]);
+/// factor.packed().solve(&mut b);
+/// assert_eq!(b, [-0.5, 1.5]);
 /// assert!(mlt_linalg::Cholesky::new(vec![1.0, 2.0, 2.0, 1.0], 2).is_none());
 /// ```
 #[derive(Debug, Clone)]
 pub struct Cholesky {
-    /// `L` in the lower triangle.
+    /// `L` in the lower triangle; or once it is packed, each row up to its diagonal.
     factor: Vec<f64>,
+    is_packed: bool,
     /// The square roots of the diagonal of `A`.
     roots: Vec<f64>,
 }
@@ -54,7 +57,16 @@ impl Cholesky {
             cholesky_in_place(view, Default::default(), Par::Seq, stack, Default::default()).ok()?;
         }
         let sound = matrix.iter().step_by(order + 1).all(|&pivot| pivot > 0.0 && pivot.is_finite());
-        sound.then_some(Self { factor: matrix, roots })
+        sound.then_some(Self { factor: matrix, is_packed: false, roots })
+    }
+
+    /// Halves the memory. Many right-hand sides at once then take longer.
+    #[must_use]
+    pub fn packed(self) -> Self {
+        let order = self.roots.len();
+        let mut factor = Vec::with_capacity(order * (order + 1) / 2);
+        (0..order).for_each(|row| factor.extend_from_slice(self.row(row)));
+        Self { factor, is_packed: true, ..self }
     }
 
     /// Overwrites each right-hand side `b`, stored one after another, with `A⁻¹b`.
@@ -63,14 +75,14 @@ impl Cholesky {
     /// If the last of them is incomplete.
     pub fn solve(&self, sides: &mut [f64]) {
         let order = self.roots.len();
-        if order >= BLOCKED_FROM.1 && sides.len() >= BLOCKED_FROM.0 * order {
+        if !self.is_packed && order >= BLOCKED_FROM.1 && sides.len() >= BLOCKED_FROM.0 * order {
             let (factor, count) = (MatRef::from_row_major_slice(&self.factor, order, order), sides.len() / order);
             let mut sides = MatMut::from_column_major_slice_mut(sides, order, count);
             solve_lower_triangular_in_place(factor, sides.as_mut(), Par::Seq);
             return solve_upper_triangular_in_place(factor.transpose(), sides, Par::Seq);
         }
         self.forward(sides);
-        for (i, row) in self.factor.chunks_exact(order.max(1)).enumerate().rev() {
+        for (i, row) in (0..order).map(|i| (i, self.row(i))).rev() {
             for b in sides.chunks_exact_mut(order) {
                 b[i] /= row[i];
                 axpy(-b[i], &row[..i], &mut b[..i]);
@@ -83,7 +95,8 @@ impl Cholesky {
     /// # Panics
     /// If there is no such row.
     pub fn row(&self, row: usize) -> &[f64] {
-        &self.factor[row * self.roots.len()..][..=row]
+        let start = if self.is_packed { row * (row + 1) / 2 } else { row * self.roots.len() };
+        &self.factor[start..][..=row]
     }
 
     /// Returns `√(bᵀA⁻¹b)`.
@@ -100,7 +113,7 @@ impl Cholesky {
     fn forward(&self, sides: &mut [f64]) {
         let order = self.roots.len();
         assert!(sides.len().is_multiple_of(order), "a right-hand side is incomplete");
-        for (i, row) in self.factor.chunks_exact(order.max(1)).enumerate() {
+        for (i, row) in (0..order).map(|i| (i, self.row(i))) {
             sides.chunks_exact_mut(order).for_each(|b| b[i] = (b[i] - dot(&row[..i], &b[..i])) / row[i]);
         }
     }

@@ -66,8 +66,9 @@ impl Recipe {
     /// Returns the share that the factors take of the memory that is allowed beside the data.
     pub fn crowding(self, problem: &Problem<'_>) -> f64 {
         let ([_, factors, order], x) = (self.shape(problem), problem.data.features());
-        // A Gram matrix under construction takes about as much again as a block.
-        let values = factors as f64 * (order as f64).powi(2) + factors.min(1) as f64 * (x.n_columns() as f64).powi(2);
+        // Several factors are packed, and a Gram matrix under construction takes about as much as a whole block.
+        let squares = if factors > 1 { (factors + 1) as f64 / 2.0 } else { factors as f64 };
+        let values = squares * (order as f64).powi(2) + factors.min(1) as f64 * (x.n_columns() as f64).powi(2);
         values / (SPARE_VALUES + x.n_rows() * x.entries_per_row() / 3) as f64
     }
 
@@ -277,7 +278,8 @@ impl Builder<'_> {
                 row[i] = diagonal(&found, i, damping);
             }
             if let Some(factor) = Cholesky::new(matrix, width) {
-                return part(found, Centred::Factor(factor));
+                let is_one_of_many = self.recipe.shape(self.problem)[1] > 1;
+                return part(found, Centred::Factor(if is_one_of_many { factor.packed() } else { factor }));
             }
         }
         let found = self.moments(None, bend);
