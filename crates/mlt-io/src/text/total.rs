@@ -43,9 +43,9 @@ impl Draft {
         // A label with nothing beside it in the columns that are read is no row of data either.
         let filled = |row: usize| (0..width).filter(|&column| cell(row, column) != Cell::Missing).count();
         stands_out |= last > 1 && filled(last) == usize::from(own.is_some()) && filled(last - 1) > filled(last) + 1;
-        let is_summed = |column| [Mark::Point, Mark::Comma].iter().any(|&mark| self.is_sum(column, mark, is_whole));
+        let vote = |column| [Mark::Point, Mark::Comma].map(|mark| self.vote(column, mark, is_whole)).into_iter().max();
         let line = self.line(last);
-        if !(stands_out || last > 1 && (0..width).any(is_summed)) {
+        if !(stands_out || last > 1 && (0..width).filter_map(vote).flatten().sum::<isize>() > 0) {
             return Some(format!("line {line} starts with `{label}` but is read as data; delete it if it is a total"));
         }
         let row = self.cells.split_off(last * width);
@@ -53,22 +53,25 @@ impl Draft {
         Some(format!("skipped line {line}, which starts with `{label}` and is the total of the others"))
     }
 
-    /// Tells whether a column's last number is the sum of the others, of which several are not 0.
-    fn is_sum(&self, column: usize, mark: Mark, is_whole: bool) -> bool {
+    /// Returns 1 if a column's last number is the sum of the others, of which several are not 0; 0 if it is their mean, or
+    /// too few show anything; and otherwise −1.
+    fn vote(&self, column: usize, mark: Mark, is_whole: bool) -> Option<isize> {
         let amount = |text: &str| mark.grouped(&undressed(text, text.chars().find(|sign| UNITS.contains(sign))));
         let mut numbers = self.column(column).map(|cell| match cell {
             Cell::Number(value) => Some(value).filter(|value| value.is_finite()),
             Cell::Text(index) => amount(self.columns[column].texts.get(index)),
             Cell::Missing => None,
         });
-        let Some(Some(total)) = numbers.next_back() else { return false };
-        let terms = numbers.flatten().filter(|&value| value != 0.0);
-        let (count, sum, size) =
-            terms.fold((0, 0.0, 0.0), |(count, sum, size), value| (count + 1, sum + value, size + value.abs()));
-        match is_whole {
-            true => count > 1 && total != 0.0 && (total - sum).abs() <= SLACK * total.abs(),
-            false => count >= ROWS_TO_OUTWEIGH && total.abs() >= size,
-        }
+        let total = numbers.next_back()??;
+        let (rows, count, sum, size) = numbers.flatten().fold((0.0, 0, 0.0, 0.0), |(rows, count, sum, size), value| {
+            (rows + 1.0, count + usize::from(value != 0.0), sum + value, size + value.abs())
+        });
+        let is_near = |value: f64| (total - value).abs() <= SLACK * total.abs();
+        Some(match is_whole {
+            true if count > 1 && total != 0.0 && is_near(sum) => 1,
+            true => -isize::from(count > 0 && !is_near(sum) && !is_near(sum / rows)),
+            false => isize::from(count >= ROWS_TO_OUTWEIGH && total.abs() >= size),
+        })
     }
 
     /// Drops the text of a `cell` that has been removed from a column, unless another cell has it.

@@ -44,7 +44,7 @@ impl<'a> Layout<'a> {
         let sample = &sample[judge.titles(&sample, usual.len())..];
         let header = judge.options.header.unwrap_or_else(|| judge.verdict(sample) != Verdict::Data);
         let start = sample[0].lines.start;
-        let units = (header && judge.gives_units(&sample[1..])).then(|| sample[1].lines.start);
+        let units = (header && judge.gives_units(sample)).then(|| sample[1].lines.start);
 
         let titles = head[..start].last().map(|last| {
             let (first, title) = (head[0].number, shown(&head[0].values[0].1.spelled()));

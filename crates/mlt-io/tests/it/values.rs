@@ -134,6 +134,8 @@ fn a_total_and_a_row_of_units_are_skipped_where_the_cells_bear_them_out() {
             ("a,b\nx,\"1,000.5\"\ny,2\nTotal:,\"1,002.5\"\n", "a b / <x> 1000.5 / <y> 2"),
             ("a,b\n2024-01-01,5\n2024-01-02,7\nTOTAL,6\n", "a b / <2024-01-01> 5 / <2024-01-02> 7"),
             ("a,b\nShell,1\nEni,2\nTotal,4\n", "a b / <Shell> 1 / <Eni> 2 / <Total> 4"),
+            ("a,b,c\nx,1,5\ny,2,7\nTotal,3,4\n", "a b c / <x> 1 5 / <y> 2 7 / <Total> 3 4"),
+            ("a,b,c\nx,1,5\ny,2,7\nTotal,3,6\n", "a b c / <x> 1 5 / <y> 2 7"),
             ("a,b\nTotal,1\nx,2\nTotal,3\n", "a b / <Total> 1 / <x> 2 / <Total> 3"),
             ("a,b,c\n,mm,m/s\nx,1,2\n", "a b c / <x> 1 2"),
             ("a,b\n-,[apples]\n1,2\n", "a b / 1 2"),
@@ -146,6 +148,7 @@ fn a_total_and_a_row_of_units_are_skipped_where_the_cells_bear_them_out() {
             ("a,b\nAnn,m\nBo,2\n", "a b / <Ann> <m> / <Bo> 2"),
         ],
     );
+    check(&with(|o| o.verbatim = vec!["a".into()]), &[("a,b\nL,\n2,1\n3,1\n", "a b / <L> _ / <2> 1 / <3> 1")]);
     check(&with(|o| o.only = vec!["b".into()]), &[("a,b\nx,1\ny,2\nTotal,3\n", "a b / _ 1 / _ 2")]);
 }
 

@@ -137,10 +137,10 @@ impl Judge<'_> {
         if votes.sum::<i32>() >= 0 { Verdict::LikelyHeader } else { Verdict::Data }
     }
 
-    /// Tells whether the first of `rows`, which follow a header, gives the units of the others: it has no value, it has
+    /// Tells whether the second of `rows`, below their header, gives the units of the others: it has no value, it has
     /// a unit above numbers, and none of its words recurs below. Dashes above all the numbers say that there are none.
     pub fn gives_units(&self, rows: &[Row<'_>]) -> bool {
-        let [first, body @ ..] = rows else { return false };
+        let [names, first, body @ ..] = rows else { return false };
         let words = || first.cells.iter().enumerate().filter(|(_, cell)| !self.is_absent(cell));
         if words().any(|(_, cell)| is_value(cell)) {
             return false;
@@ -151,7 +151,11 @@ impl Judge<'_> {
             let numeric = Vec::from_iter(first.cells.iter().enumerate().filter(|own| is_numeric(own.0)));
             return numeric.len() > 1 && numeric.iter().all(|own| is_dash(own.1));
         }
-        let units = words().filter(|&(column, word)| is_unit(word) && self.holds_values(body, column)).count();
+        // In a column that the caller reads as texts, such as a model's category, `L` is a value.
+        let is_verbatim = |name: &str| self.options.verbatim.iter().any(|own| own.eq_ignore_ascii_case(name));
+        let holds_amounts =
+            |column| self.holds_values(body, column) && !names.cells.get(column).is_some_and(|name| is_verbatim(name));
+        let units = words().filter(|&(column, word)| is_unit(word) && holds_amounts(column)).count();
         // Beside a single unit, a word above words may be the name of a row of data.
         (units > 1 || units == 1 && words().all(|(column, word)| is_unit(word) || self.holds_values(body, column)))
             && words().all(|(column, word)| self.present(body, column).all(|cell| cell != word))

@@ -123,7 +123,7 @@ impl Layout {
             |name: &str| Column { name: (header && !name.is_empty()).then(|| name.into()), ..Column::default() };
         let columns = names.into_iter().map(column).collect();
 
-        let units = (header && judge.gives_units(&rows[1..])).then(|| &rows[1]);
+        let units = (header && judge.gives_units(rows)).then(|| &rows[1]);
         notices
             .extend(units.map(|row| format!("skipped line {}, which gives units: `{}`", line(row), shown(row.text))));
         let body = &rows[usize::from(header) + usize::from(units.is_some())..];
