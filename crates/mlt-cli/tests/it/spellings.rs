@@ -254,3 +254,51 @@ fn ids_join_with_or_without_separators_of_thousands() {
     let found = folder.run("certify t.csv p.csv --id id --truth t --pred p --json").json();
     assert_eq!([number(&found["rows"]), number(&found["results"][0]["estimate"])], [3.0, 0.0]);
 }
+
+/// Returns a word of this `length`, drawn from the `letters`.
+fn word(row: usize, letters: &str, length: usize) -> String {
+    let letter = |at: usize| ((noise(row, 10 + at) + 1.0) / 2.0 * letters.len() as f64) as usize;
+    (0..length).map(|at| &letters[letter(at)..][..1]).collect()
+}
+
+#[test]
+fn a_date_or_a_sequence_of_its_own_hides_no_copy() {
+    // The labels are coin flips, so every model errs on half of new rows.
+    let copied = |row: usize| format!("{:.3},{}", noise(row % 60, 0), if noise(row % 60, 1) > 0.0 { "p" } else { "q" });
+    let stamps: [&dyn Fn(usize) -> String; 3] =
+        [&|row| day(row * 7 % 600, ISO), &|row| format!("{} {}:30", day(row * 7 % 31, DAY_FIRST), row % 24), &|row| {
+            word(row, "ACGT", 12)
+        }];
+    for stamp in stamps {
+        let folder = Folder::with(table("stamp,x,y", 600, |row| format!("{},{}", stamp(row), copied(row))));
+        let fit = folder.fit("t.csv --target y --model boost");
+        assert_ne!(column(&fit, "stamp")["role"], "left out");
+        assert!(number(&fit["certificate"]["upper"]) > 0.5, "{fit}");
+    }
+}
+
+#[test]
+fn days_beside_a_category_are_not_copies_of_each_other() {
+    let line = |row: usize| format!("{},shop{},{}", day(row, ISO), row % 3, if row % 7 >= 5 { "busy" } else { "calm" });
+    let fit = Folder::with(table("day,shop,y", 500, line)).fit("t.csv --target y --model logistic");
+    assert_eq!([number(&fit["certificate"]["n"]), number(&fit["holdout"]["error"])], [100.0, 0.0]);
+}
+
+#[test]
+fn a_few_codes_are_no_dates_and_short_codes_no_sequences() {
+    let codes =
+        [["20-10-10", "10-10-10", "10-20-10"], ["10.11.12", "10.11.10", "11.10.12"], ["2008-09", "2009-10", "2010-11"]];
+    for codes in codes {
+        let line = |row| format!("{},{},{}", codes[row % 3], word(row, "ABCDEFGHJKMNPQRSTVWXYZ", 8), noisy_line(row));
+        let fit = Folder::with(table("grade,booking,x,y", 90, line)).fit(FIT);
+        assert_eq!(["grade", "booking"].map(|name| column(&fit, name)["role"].clone()), ["category", "left out"]);
+    }
+}
+
+#[test]
+fn a_date_that_stands_for_never_is_missing() {
+    let folder = Folder::with(days(ISO));
+    folder.fit(FIT);
+    let found = folder.predict("day,id\n,a\n9999-12-31,b\n0000-00-00,c\n2024-03-01,d\n").numbers("prediction");
+    assert!(found[..3] == [found[0]; 3] && found[3] != found[0], "{found:?}");
+}

@@ -21,6 +21,10 @@ use crate::{Result, Value};
 const SAMPLE: usize = 4096;
 /// Where dates could be codes, as `10.11.12` could, at most one cell in this many may be something else.
 const RARE: usize = 100;
+/// Such dates are codes unless there are this many different ones.
+const LEAST_DOUBTFUL: usize = 6;
+/// Databases write this year, or only zeros, where there is no date.
+const NEVER: i64 = 9999;
 /// Up to this many days, such as those of a few batches, are each a level.
 const FEW_DAYS: usize = 12;
 /// The cost of reading a date, in multiply-adds. Empirical.
@@ -33,15 +37,16 @@ pub fn read(value: Value<'_>, day_first: Option<bool>) -> Result<Option<Moment>,
         Value::Number(number) if number.is_nan() => return Ok(None),
         Value::Number(digits) => Moment::of_digits(digits),
         Value::Text(text) => match Written::parse(text).map(|written| written.read(day_first)) {
+            Some(Ok(moment)) if moment.date().0 == NEVER => return Ok(None),
             Some(Ok(moment)) => Some(moment),
             Some(Err(Doubt::Ambiguous)) => return Err(Written::ambiguity(text)),
             Some(Err(Doubt::NotDayFirst)) => return Err("is not a date with the day first, as this column's are"),
             Some(Err(Doubt::NotMonthFirst)) => return Err("is not a date with the month first, as this column's are"),
-            None if is_absent(text) => return Ok(None),
+            None if is_absent(text) || text.starts_with("0000-00-00") => return Ok(None),
             None => None,
         },
     };
-    moment.map(Some).ok_or("is not a date, such as 2024-01-31; correct it, give it to --missing, or --drop the column")
+    moment.map(Some).ok_or("is not a date, such as 2024-01-31; correct it, give it to --missing, or fit with the column in --category or --drop")
 }
 
 /// Returns the order of day and month in a column.
@@ -78,7 +83,7 @@ pub fn are_dates(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profil
             && (spans_months || profile.least < profile.most && name().contains("date"))
             && values.clone().all(|value| read(value, None).is_ok());
     }
-    let (mut sure, mut doubtful, mut others, mut first, mut varies) = (0, 0, 0, None, false);
+    let (mut sure, mut doubtful, mut others, mut different) = (0, 0, 0, Vec::new());
     let (texts, are_months) = (values.clone().filter_map(text), OnceCell::new());
     // Days without a year are a category.
     let is_dated = |written: &Written| {
@@ -91,9 +96,11 @@ pub fn are_dates(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profil
             value => read(value, None).ok().map(|_| false),
         };
         *is_sure.map_or(&mut others, |is_sure| if is_sure { &mut sure } else { &mut doubtful }) += 1;
-        varies |= is_sure.is_some() && *first.get_or_insert(value) != value;
+        if is_sure.is_some() && different.len() < LEAST_DOUBTFUL && !different.contains(&value) {
+            different.push(value);
+        }
     }
-    varies && (sure > others || sure + doubtful > RARE * others)
+    different.len() >= if sure > 0 { 2 } else { LEAST_DOUBTFUL } && (sure > others || sure + doubtful > RARE * others)
 }
 
 fn text(value: Value<'_>) -> Option<&str> {

@@ -6,13 +6,16 @@
 use mlt_core::table::Table;
 
 use super::profile::Profile;
-use super::roles::{LeftOut, Role, Wish, distinct_cells, judge};
+use super::repeats;
+use super::roles::{LeftOut, Role, Wish, distinct_cells, judge, judge_whole};
 use super::rows::Rows;
 
 /// The rows that a column's variety is judged from.
 const SAMPLE: usize = 2_000;
 /// Columns tell rows apart if, were they independent, at most one row in this many would have a twin by chance.
 const RARE_TWINS: f64 = 100.0;
+/// A target has few values if two rows agree in it at least this often.
+const FEW_VALUES: f64 = 0.03;
 
 /// Returns all columns but the target, the weights, those that the user dropped, and those that only name the rows.
 /// `profiles` are of all `rows`, and may be empty for an array.
@@ -24,14 +27,30 @@ pub fn columns(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[W
     }
 
     let roles: Vec<Role> = (0..table.n_columns()).map(|at| judge(table, rows, at, &profiles[at])).collect();
-    if columns.iter().any(|&column| roles[column].is_feature()) {
-        columns
-            .retain(|&column| !(roles[column].names_rows() && matches!(wishes[column], Wish::Judge | Wish::PassOver)));
+    let is_unasked = |column: usize| matches!(wishes[column], Wish::Judge | Wish::PassOver);
+    let has_feature = |columns: &[usize]| columns.iter().any(|&column| roles[column].is_feature());
+    if has_feature(&columns) {
+        columns.retain(|&column| !(roles[column].names_rows() && is_unasked(column)));
+    }
+    let sample = rows.pick(&(0..rows.len() as u32).step_by(rows.len().div_ceil(SAMPLE)).collect::<Vec<_>>());
+
+    // A timestamp or a code of letters names a row as an id does, though it is a feature too.
+    let is_stamp = |column: usize| {
+        matches!(roles[column], Role::Date | Role::Sequence)
+            && is_unasked(column)
+            && matches!(judge_whole(table, rows, column, &profiles[column]), Role::LeftOut(_) | Role::Text)
+    };
+    let unstamped: Vec<usize> = columns.iter().copied().filter(|&column| !is_stamp(column)).collect();
+    let target = wishes.iter().position(|&wish| wish == Wish::Fixed(Role::Target));
+    let are_too_coarse = |target| {
+        chance_of_agreeing(table, &sample, target) >= FEW_VALUES && mix_targets(table, rows, &unstamped, target)
+    };
+    if unstamped.len() < columns.len() && has_feature(&unstamped) && !target.is_some_and(are_too_coarse) {
+        columns = unstamped;
     }
 
     // Where there are copies, no real column differs in every row. So one that does may be an id, whatever its name and
     // role; it is ignored if the others can do without it.
-    let sample = rows.pick(&(0..rows.len() as u32).step_by(rows.len().div_ceil(SAMPLE)).collect::<Vec<_>>());
     let may_be_id = |column: usize| {
         let Profile { whole, texts, least, most, .. } = profiles[column];
         let values = || rows.iter().map(|row| table.cell(row, column).pack());
@@ -51,6 +70,20 @@ pub fn columns(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[W
         twins <= 1.0
     };
     if others.len() < columns.len() && others.iter().any(&mut suffice) { others } else { columns }
+}
+
+/// Tells whether most rows share their `columns` with a row of another target. Those columns then sort the rows into
+/// kinds, and do not tell one observation from another.
+fn mix_targets(table: &Table<'_>, rows: &Rows, columns: &[usize], target: usize) -> bool {
+    let [features, targets] = [columns, &[target]].map(|columns| {
+        let mut prints = vec![0; rows.len()];
+        repeats::add(table, rows, columns, 0, &mut prints);
+        prints
+    });
+    let mut pairs: Vec<(u64, u64)> = features.into_iter().zip(targets).collect();
+    pairs.sort_unstable();
+    let mixed = pairs.chunk_by(|a, b| a.0 == b.0).filter(|kind| kind[0].1 != kind[kind.len() - 1].1);
+    2 * mixed.map(<[_]>::len).sum::<usize>() > rows.len()
 }
 
 fn is_present(table: &Table<'_>, row: usize, column: usize) -> bool {

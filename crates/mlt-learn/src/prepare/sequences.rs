@@ -16,6 +16,9 @@ const LONG_DIGITS: usize = 8;
 const LENGTHS: std::ops::RangeInclusive<usize> = 6..=10_000;
 /// Proteins have 20 letters and a few signs for doubt, while random codes use the whole alphabet.
 const MOST_LETTERS: usize = 24;
+/// Booking codes and the like avoid some letters too, but are shorter than this. Below it, only bases are taken.
+const LONG: usize = 15;
+const MOST_BASES: usize = 8;
 
 /// Returns the texts that the given rows of a column hold.
 pub fn texts<'a>(table: &'a Table<'_>, rows: &'a Rows, column: usize) -> impl Iterator<Item = &'a str> + Clone {
@@ -52,12 +55,14 @@ pub fn alphabet<'a>(texts: impl Iterator<Item = &'a str>, gaps: bool) -> Levels 
 
 /// Tells whether `texts` of many kinds are worth a feature for each position: of one length, over a small alphabet.
 pub fn are_sequences<'a>(texts: impl Iterator<Item = &'a str> + Clone) -> bool {
+    let length = if mix_digits(texts.clone()) { 0 } else { length(texts.clone()) };
     // Digits, unless they are a few symbols, make a number or an id.
     let is_small = |letters: &[String]| {
-        letters.len() <= if number(&letters.concat()).is_some() { 4 } else { MOST_LETTERS }
+        let most = if length < LONG { MOST_BASES } else { MOST_LETTERS };
+        letters.len() <= if number(&letters.concat()).is_some() { 4 } else { most }
             && !letters.iter().any(|letter| letter == " ")
     };
-    !mix_digits(texts.clone()) && LENGTHS.contains(&length(texts.clone())) && is_small(alphabet(texts, false).names())
+    LENGTHS.contains(&length) && is_small(alphabet(texts, false).names())
 }
 
 /// Returns one category for each position of the sequences in the given rows.
@@ -73,7 +78,7 @@ pub fn read(value: Value<'_>, length: usize) -> Result<&str, &'static str> {
         Value::Text(text) if text.trim().chars().count() == length => Ok(text.trim()),
         Value::Missing => Ok(""),
         Value::Number(number) if number.is_nan() => Ok(""),
-        _ => Err("is not a string as long as those of the training rows"),
+        _ => Err("is not a string as long as those of the training rows; correct it, blank it, or --drop the column"),
     }
 }
 
