@@ -23,7 +23,7 @@ pub(super) use self::softmax::SoftmaxAscent;
 /// How many rows ahead memory is asked for. Empirical.
 const AHEAD: usize = 4;
 /// From this many rows on, they are shuffled in runs, since each jump in memory costs as much as a step. Empirical.
-const MANY_ROWS: usize = 1 << 16;
+const MANY_ROWS: usize = 1 << 14;
 /// The rows in such a run.
 const RUN: usize = 16;
 /// The level acts as a constant column with this share of a row's mean squared length. Empirical.
