@@ -53,7 +53,7 @@ pub(super) struct Solver<'a> {
     /// The step and the λ at which it was built.
     built: (usize, f64),
     steps: usize,
-    /// Steps since λ was set.
+    /// Steps since λ was set, or the classes got blocks of their own.
     steps_here: usize,
     /// The work of all steps, and of those since the preconditioner was built.
     work: (f64, f64),
@@ -200,9 +200,12 @@ impl<'a> Solver<'a> {
         // Without a penalty, only the true Newton step tells convergence from separation.
         let is_newton = self.lambda == 0.0;
         let allowance = if is_newton { f64::INFINITY } else { ADVANCE * self.pass_work() + self.work.0 };
-        let recipe = |tier| Recipe { tier, exact: is_newton || self.steps_here >= SLOW };
+        // A shared block is slow by its kind, not by its precision, and the classes' own blocks soon repay their cost.
+        let unshares = |tier| (current, tier) == (Some(Tier::Shared), Tier::Separate);
+        let recipe = |tier| Recipe { tier, exact: is_newton || self.steps_here >= SLOW && !unshares(tier) };
         let is_affordable = |recipe: &Recipe| {
             let (building, applying) = recipe.work(problem);
+            let allowance = allowance + if unshares(recipe.tier) { self.work.0 } else { 0.0 };
             recipe.crowding(problem) <= 1.0
                 && (Some(recipe.tier) <= current || building + ADVANCE * applying <= allowance)
         };
@@ -213,7 +216,7 @@ impl<'a> Solver<'a> {
             recipe.tier = Tier::Shared;
         }
         let (building, applying) = recipe.work(problem);
-        let is_paid = building <= REBUILDING * self.work.1;
+        let is_paid = unshares(recipe.tier) || building <= REBUILDING * self.work.1;
         let is_fast = self.falls[0] < FAST * self.falls[1] && self.falls[1].is_finite();
         // One block for all classes stays a rough estimate however fresh it is.
         let is_same = current == Some(recipe.tier) && self.built.1 == self.lambda;
@@ -226,6 +229,9 @@ impl<'a> Solver<'a> {
             let built = Preconditioner::build(problem, self.lambda, &self.curvature, recipe, seed);
             self.preconditioner = Some((recipe.tier, built));
             (self.work.1, self.built) = (0.0, (self.steps, self.lambda));
+            if unshares(recipe.tier) {
+                self.steps_here = 0;
+            }
             if recipe.tier == Tier::Whole || is_forced {
                 self.memory.clear();
             }
