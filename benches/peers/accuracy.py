@@ -25,6 +25,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from options import parser_for
 from workloads import materialise
 
 FLOOR = 0.002
@@ -134,19 +135,14 @@ def compare(name: str, args: argparse.Namespace) -> float:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tables", nargs="*", metavar="TABLE", help=f"default: all of {', '.join(TABLES)}")
-    parser.add_argument("--mlt", type=Path, default=Path("target/release/mlt"))
+    parser = parser_for(__doc__, "table", TABLES)
     parser.add_argument("--data", type=Path, default=os.environ.get("MLT_DATA"), help="default: MLT_DATA")
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--splits", type=int, help=f"default: enough to test {TESTED} rows of each table")
     args = parser.parse_args()
     if args.data is None:
         parser.error("name the folder of the tables with MLT_DATA or --data")
-    if unknown := set(args.tables) - set(TABLES):
-        parser.error(f"no such table: {', '.join(sorted(unknown))}")
     warnings.simplefilter("ignore")
-    mean = float(np.exp(np.mean(np.log([compare(name, args) for name in args.tables or TABLES]))))
+    mean = float(np.exp(np.mean(np.log([compare(name, args) for name in args.names]))))
     print(f"geometric mean   {mean:5.3f} (goal: at most 1)")
     return int(mean > 1)
 

@@ -20,6 +20,7 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
+from options import parser_for
 from peers import RUNS, Data
 from race import Mlt
 from workloads import Array, forest_rows
@@ -73,19 +74,14 @@ def describe(row: dict[str, Any]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help=f"default: all of {', '.join(TASKS)}")
+    parser = parser_for(__doc__, "task", TASKS)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 20_000])
-    parser.add_argument("--mlt", type=Path, default=Path("target/release/mlt"))
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="one object a line")
     args = parser.parse_args()
-    if unknown := set(args.tasks) - set(TASKS):
-        parser.error(f"no such task: {', '.join(sorted(unknown))}")
 
     verdicts = []
     for rows in args.rows:
-        for task in args.tasks or TASKS:
+        for task in args.names:
             row = race(task, rows, args)
             verdicts.append(row["verdict"])
             print(json.dumps(row) if args.json else describe(row), flush=True)

@@ -26,6 +26,7 @@ import polars as pl
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 
+from options import parser_for
 from peers import RUNS
 from workloads import Array
 
@@ -148,18 +149,13 @@ def describe(row: dict[str, Any]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("processes", nargs="*", metavar="PROCESS", help=f"default: all of {', '.join(PROCESSES)}")
+    parser = parser_for(__doc__, "process", PROCESSES)
     parser.add_argument("--states", type=int, default=100_000)
-    parser.add_argument("--mlt", type=Path, default=Path("target/release/mlt"))
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--json", action="store_true", help="one object a line")
     args = parser.parse_args()
-    if unknown := set(args.processes) - set(PROCESSES):
-        parser.error(f"no such process: {', '.join(sorted(unknown))}")
 
     all_ok = True
-    for name in args.processes or PROCESSES:
+    for name in args.names:
         row = race(name, args)
         all_ok &= row["verdict"] == "ok"
         print(json.dumps(row) if args.json else describe(row), flush=True)

@@ -25,6 +25,7 @@ from typing import Any
 
 import numpy as np
 
+from options import parser_for
 from peers import RUNS, THREADS, Data
 from race import TORCH, Mlt
 from workloads import Array, materialise
@@ -156,19 +157,14 @@ def describe(row: dict[str, Any]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("workloads", nargs="*", metavar="WORKLOAD", help=f"default: all of {', '.join(WORKLOADS)}")
-    parser.add_argument("--mlt", type=Path, default=Path("target/release/mlt"))
+    parser = parser_for(__doc__, "workload", WORKLOADS)
     parser.add_argument("--serve", type=Path, default=Path("target/release/examples/serve"))
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--peer", help="time this peer alone, in this process")
     parser.add_argument("--json", action="store_true", help="one object a line")
     args = parser.parse_args()
-    if unknown := set(args.workloads) - set(WORKLOADS):
-        parser.error(f"no such workload: {', '.join(sorted(unknown))}")
 
     verdicts = []
-    for name in args.workloads or WORKLOADS:
+    for name in args.names:
         data = Data(materialise(WORKLOADS[name].dataset, args.seed), 0.0)
         if args.peer:
             print(json.dumps(WORKLOADS[name].peers[args.peer](data)))

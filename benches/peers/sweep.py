@@ -21,6 +21,7 @@ from typing import Any
 
 import numpy as np
 
+from options import parser_for
 from workloads import Array
 
 SIZES = {"tiny": 0.01, "usual": 1.0, "tenfold": 10.0}
@@ -110,19 +111,14 @@ def describe(size: dict[str, Any]) -> str:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("shapes", nargs="*", metavar="SHAPE", help=f"default: all of {', '.join(SHAPES)}")
+    parser = parser_for(__doc__, "shape", SHAPES)
     parser.add_argument("--models", nargs="+", default=MODELS, metavar="KIND")
-    parser.add_argument("--mlt", type=Path, default=Path("target/release/mlt"))
-    parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--limit", type=float, default=120.0, help="seconds allowed for one command")
     parser.add_argument("--json", action="store_true", help="one object a line")
     args = parser.parse_args()
-    if unknown := set(args.shapes) - set(SHAPES):
-        parser.error(f"no such shape: {', '.join(sorted(unknown))}")
 
     has_failed = False
-    for shape in args.shapes or SHAPES:
+    for shape in args.names:
         with tempfile.TemporaryDirectory() as scratch:
             files = {name: Path(scratch) / f"{shape}-{name}" for name in SIZES}
             for name, path in files.items():
