@@ -18,23 +18,27 @@ use rayon::prelude::*;
 
 /// 800 MB of `f64`, far beyond any cache.
 const VALUES: usize = 100_000_000;
+const STREAMS: usize = 8;
 /// Independent sums: enough to hide the latency of a multiply-add, and few enough for 16 registers.
 const CHAINS: usize = 12;
 const STEPS: usize = 4_000_000;
 
-/// A limit of the machine, in bytes or multiply-adds a second.
-struct Roof {
+/// A limit of the machine.
+struct Roof<'a> {
     name: &'static str,
     unit: &'static str,
-    rate: f64,
+    /// Measures it, in bytes or multiply-adds a second.
+    measure: &'a dyn Fn() -> Result<f64>,
 }
 
-impl Roof {
-    /// Prints the rate at which `kernel` does its `work`, and the share of this limit.
+impl Roof<'_> {
+    /// Prints the rate at which `kernel` does its `work`, and the share of this limit. That drifts on a shared machine, so
+    /// it is the better of a measurement just before and one just after.
     fn compare<T>(&self, name: &str, work: usize, kernel: impl FnMut() -> T) -> Result<()> {
-        let rate = rate(work, kernel)?;
-        let (share, Self { name: roof, unit, .. }) = (100.0 * rate / self.rate, self);
-        println!("| {name} | {:.0} {unit} | {share:.0}% of {roof}, {:.0} |", rate / 1e9, self.rate / 1e9);
+        let (before, rate) = ((self.measure)()?, rate(work, kernel)?);
+        let limit = before.max((self.measure)()?);
+        let (share, Self { name: roof, unit, .. }) = (100.0 * rate / limit, self);
+        println!("| {name} | {:.0} {unit} | {share:.0}% of {roof}, {:.0} |", rate / 1e9, limit / 1e9);
         Ok(())
     }
 }
@@ -42,20 +46,29 @@ impl Roof {
 fn main() -> Result<()> {
     let mut rng = Seed::default().rng();
     let values: Vec<f64> = (0..VALUES).map(|_| rng.uniform()).collect();
-    let read = || values.par_chunks(1 << 16).map(|part| simd::dot(part, part)).sum::<f64>();
-    let memory = Roof { name: "memory", unit: "GB/s", rate: rate(size_of_val(&values[..]), read)? };
-    let on_all_threads = || rayon::broadcast(|_| Arch::new().dispatch(MultiplyAdds)).iter().sum();
-    let double = Roof { name: "`f64` peak", unit: "G/s", rate: rate(on_all_threads(), on_all_threads)? };
+    let read_all = || values.par_chunks(1_000_000).map(read).sum::<f64>();
+    let memory = Roof { name: "memory", unit: "GB/s", measure: &|| rate(size_of_val(&values[..]), read_all) };
+    let on_all_threads = || rayon::broadcast(|_| Arch::new().dispatch(MultiplyAdds)).iter().sum::<usize>();
+    let double = Roof { name: "`f64` peak", unit: "G/s", measure: &|| rate(on_all_threads(), on_all_threads) };
     // A vector holds twice as many of these.
-    let single = Roof { name: "`f32` peak", unit: "G/s", rate: 2.0 * double.rate };
+    let single = Roof { name: "`f32` peak", unit: "G/s", measure: &|| rate(2 * on_all_threads(), on_all_threads) };
 
     println!("| Kernel | Bytes or multiply-adds | Share of the limit |\n|---|---|---|");
     passes(&values, &memory)?;
     products(&values, &single, &double)
 }
 
+/// Loads one value of each cache line, from several places at once, since one stream does not keep memory busy.
+fn read(values: &[f64]) -> f64 {
+    let (length, mut sums) = (values.len() / STREAMS, [0.0; STREAMS]);
+    for at in (0..length).step_by(8) {
+        sums.iter_mut().enumerate().for_each(|(stream, sum)| *sum += values[stream * length + at]);
+    }
+    sums.iter().sum()
+}
+
 /// The kernels that memory should limit.
-fn passes(values: &[f64], memory: &Roof) -> Result<()> {
+fn passes(values: &[f64], memory: &Roof<'_>) -> Result<()> {
     let (columns, bytes) = (200, size_of_val(values));
     let x = Features::dense(values, VALUES / columns, columns)?;
     let frame = Frame::guess(&x, None, true);
@@ -70,7 +83,7 @@ fn passes(values: &[f64], memory: &Roof) -> Result<()> {
 }
 
 /// The kernels that arithmetic should limit.
-fn products(values: &[f64], single: &Roof, double: &Roof) -> Result<()> {
+fn products(values: &[f64], single: &Roof<'_>, double: &Roof<'_>) -> Result<()> {
     let (rows, columns) = (40_000, 512);
     let x = Features::dense(&values[..rows * columns], rows, columns)?;
     let frame = Frame::guess(&x, None, true);
