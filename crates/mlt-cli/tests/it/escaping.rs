@@ -76,11 +76,13 @@ fn no_command_passes_a_control_character_to_a_terminal() {
         (format!("pca {file} -k 1 --out /dev/tty"), 2),
     ];
     for (line, status) in results.flat_map(|line| [(line.clone(), 0), (line + " --json", 0)]).chain(failures) {
-        // `script` runs a command on a pseudo-terminal. A dumb one gets no colours and no progress bar.
+        // `script` runs a command on a pseudo-terminal. A dumb one gets no colours and no progress bar,
+        // unless a variable such as `CI` asks for them, so no variable is passed on.
         let words = Vec::from_iter(line.split(' ').map(|word| format!("'{word}'"))).join(" ");
         let mut command = std::process::Command::new("script");
         command.args(["-qec", &format!("'{MLT}' {words}"), "/dev/null"]).current_dir(folder.root());
-        let output = command.env("TERM", "dumb").env("SHELL", "/bin/sh").output().unwrap();
+        command.env_clear().envs([("PATH", &*std::env::var("PATH").unwrap()), ("TERM", "dumb"), ("SHELL", "/bin/sh")]);
+        let output = command.output().unwrap();
         let shown = String::from_utf8(output.stdout).unwrap().replace("\r\n", " ");
         assert_eq!(output.status.code(), Some(status), "{line:?}: {shown:?}");
         assert!(
