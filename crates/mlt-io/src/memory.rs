@@ -66,7 +66,8 @@ fn lacking<T>(len: usize) -> Problem {
     Problem::Memory { bytes: len.saturating_mul(size_of::<T>()) }
 }
 
-fn advise_huge_pages<T>(buffer: &Vec<T>) {
+/// Asks for huge pages, if the buffer is large.
+pub fn advise_huge_pages<T>(buffer: &Vec<T>) {
     let (start, bytes) = (buffer.as_ptr().addr(), buffer.capacity() * size_of::<T>());
     if bytes >= LARGE {
         advise(start..start + bytes, Advice::HugePages);

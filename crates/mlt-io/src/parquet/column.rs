@@ -153,10 +153,15 @@ impl<'a, T: DataType<T: Value>> Column<'a, T> {
                 source.store.charge(values.iter().map(|value| value.as_bytes().len()).sum())?;
             }
             let is_begun = encoder.is_plain && Value::quick_numbers(values, out);
-            for (out, value) in out.iter_mut().zip(values).filter(|(out, _)| !is_begun || out.is_nan()) {
-                *out = source.cell(value, encoder)?;
-            }
-            return Ok(values.len());
+            let out = &mut out[..values.len()];
+            return encoder
+                .together(out, |encoder, out| {
+                    for (out, value) in out.iter_mut().zip(values).filter(|(out, _)| !is_begun || out.is_nan()) {
+                        *out = source.cell(value, encoder)?;
+                    }
+                    Ok(())
+                })
+                .map(|()| values.len());
         };
         let indices = indices.read(out.len(), &mut self.levels)?;
         for (out, &index) in out.iter_mut().zip(indices) {

@@ -94,7 +94,8 @@ pub trait Value: Sized {
         match (zone, kind) {
             (Some(zone), Kind::Timestamp(ticks)) => {
                 let utc = moment(self.ticks().ok_or("timestamps that are no integers")?, ticks)?;
-                Ok(encoder.text(&zones::spell(utc, zone).ok_or(FAR_DATE)?))
+                let (clock, minutes) = zones::clock(utc, zone).ok_or(FAR_DATE)?;
+                Ok(date(clock, minutes, encoder))
             }
             _ => self.cell(kind, encoder),
         }
@@ -150,8 +151,8 @@ impl Value for i64 {
         match kind {
             Kind::Unsigned => Ok(encoder.number(unsigned as f64, || unsigned.to_string())),
             Kind::Decimal(scale) => Ok(decimal(signed.into(), scale, encoder)),
-            Kind::Date => Ok(encoder.text(&spell_date(moment(signed.saturating_mul(DAY), 1)?))),
-            Kind::Timestamp(ticks) => Ok(encoder.text(&spell_date(moment(signed, ticks)?))),
+            Kind::Date => Ok(date(moment(signed.saturating_mul(DAY), 1)?, 0, encoder)),
+            Kind::Timestamp(ticks) => Ok(date(moment(signed, ticks)?, 0, encoder)),
             Kind::Time(ticks) => Ok(encoder.text(&moment(signed, ticks)?.time().to_string())),
             _ => Ok(encoder.number(signed as f64, || signed.to_string())),
         }
@@ -192,6 +193,10 @@ impl Value for FixedLenByteArray {
     fn cell(&self, kind: Kind, encoder: &mut Encoder<'_>) -> Made {
         (**self).cell(kind, encoder)
     }
+}
+
+fn date(clock: DateTime, minutes: i32, encoder: &mut Encoder<'_>) -> f64 {
+    encoder.date(|text| spell_date(clock, minutes, text))
 }
 
 fn decimal(whole: i128, scale: u8, encoder: &mut Encoder<'_>) -> f64 {

@@ -6,8 +6,6 @@ use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use serde_json::Value;
 
-use crate::typed::spell_date;
-
 /// Returns the zone of each column to which the metadata of pandas gives one.
 pub fn of_pandas(json: Option<&str>) -> HashMap<String, String> {
     let pandas: Value = json.and_then(|json| serde_json::from_str(json).ok()).unwrap_or_default();
@@ -26,13 +24,9 @@ pub fn find(name: &[u8]) -> Result<TimeZone, &'static str> {
         .map_err(|_| "times in a time zone that is not known")
 }
 
-/// Spells what the clock of a `zone` shows at a time in `utc`, with its offset to the minute.
-pub fn spell(utc: DateTime, zone: &TimeZone) -> Option<String> {
+/// Returns what the clock of a `zone` shows at a time in `utc`, and the whole minutes that it is ahead.
+pub fn clock(utc: DateTime, zone: &TimeZone) -> Option<(DateTime, i32)> {
     let instant = Offset::UTC.to_timestamp(utc).ok()?;
     let offset = zone.to_offset(instant);
-    let clock = Some(offset.to_datetime(instant)).filter(|clock| clock.year() >= 0)?;
-    Some(match (if offset.is_negative() { '-' } else { '+' }, offset.seconds().unsigned_abs() / 60) {
-        (_, 0) => spell_date(clock),
-        (sign, minutes) => format!("{clock}{sign}{:02}:{:02}", minutes / 60, minutes % 60),
-    })
+    Some((offset.to_datetime(instant), offset.seconds() / 60)).filter(|(clock, _)| clock.year() >= 0)
 }

@@ -112,7 +112,7 @@ impl Gatherer {
             self.texts.resize_with(batch.texts.len(), Interner::default);
         }
         for (column, (own, all)) in batch.texts.iter().zip(&mut self.texts).enumerate() {
-            let indices: Vec<u32> = own.texts().iter().map(|text| all.index(text)).collect();
+            let indices = all.indices(own.texts());
             if !indices.iter().copied().eq(0..indices.len() as u32) {
                 replace_texts(&mut batch.cells, width, column, |own| Cell::Text(indices[own]));
             }

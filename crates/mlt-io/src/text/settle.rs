@@ -139,8 +139,10 @@ impl Draft {
                 self.settle_times(column, habit.day_first, has_dates, number, missing)?
             }
             Kind::Open { decimal, has_numbers } => {
-                let has_numbers = has_numbers || self.first_number(column).is_some();
                 let words = self.words(column).take(FIRST_WORDS).count();
+                // Looking for a number takes a pass over the table, and mere words stay words beside any.
+                let may_count = words == 0 || [false, true].iter().any(|&has| self.numeric_unit(column, has).is_some());
+                let has_numbers = has_numbers || may_count && self.first_number(column).is_some();
                 match self.numeric_unit(column, has_numbers).filter(|_| !self.columns[column].texts.is_empty()) {
                     Some(unit) => self.settle_numbers(column, decimal, unit, true, missing)?,
                     None if words == 0 => Kind::Open { decimal, has_numbers },

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use mlt_core::limits::CLASSES;
-use mlt_core::table::{Cell, Column};
+use mlt_core::table::{Cell, Column, Texts};
 
 use crate::delimited::dialect::tidy;
 use crate::text::settle::Marked;
@@ -21,6 +21,11 @@ pub struct Encoder<'a> {
     /// Whether every finite number is its own cell, and nothing is noted of it.
     pub is_plain: bool,
     texts: Interner,
+    /// Within [`together`](Self::together), the texts that have yet to be looked up.
+    waiting: Option<Texts>,
+    /// Room to spell a date in.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code, reason = "a sheet's dates come spelled"))]
+    date: String,
     /// If spellings are wanted, the bits of the numbers that have one.
     met: Option<HashSet<u64>>,
     spellings: Vec<(f64, String)>,
@@ -32,7 +37,8 @@ impl<'a> Encoder<'a> {
     pub fn new(usage: Usage, is_used: bool, spelled: bool, mark: Mark, missing: &'a Missing) -> Self {
         let is_plain = usage != Usage::Verbatim && !spelled && missing.numbers().is_empty();
         let (texts, met) = (Interner::default(), spelled.then(HashSet::default));
-        Self { usage, is_used, mark, missing, is_plain, texts, met, spellings: Vec::new(), marked: None }
+        let (waiting, date, spellings) = (None, String::new(), Vec::new());
+        Self { usage, is_used, mark, missing, is_plain, texts, waiting, date, met, spellings, marked: None }
     }
 
     /// Tells whether every cell is to be missing, so that no value need be read.
@@ -67,6 +73,33 @@ impl<'a> Encoder<'a> {
         cell
     }
 
+    /// Returns the cell of a date, which `spell` writes in ISO 8601. That needs no tidying, and is no number.
+    #[cfg(feature = "parquet")]
+    pub fn date(&mut self, spell: impl FnOnce(&mut String)) -> f64 {
+        let mut text = std::mem::take(&mut self.date);
+        text.clear();
+        spell(&mut text);
+        let cell = self.cell(&text, None);
+        self.date = text;
+        cell
+    }
+
+    /// Lets `fill` make all the `cells`, and then looks their texts up at once, which is faster than one by one.
+    #[cfg(feature = "parquet")]
+    pub fn together<E>(
+        &mut self,
+        cells: &mut [f64],
+        fill: impl FnOnce(&mut Self, &mut [f64]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.waiting = Some(Texts::default());
+        let result = fill(self, cells);
+        if let Some(texts) = self.waiting.take().filter(|texts| result.is_ok() && !texts.is_empty()) {
+            let indices = self.texts.indices(&texts);
+            crate::text::gather::replace_texts(cells, 1, 0, |at| Cell::Text(indices[at]));
+        }
+        result
+    }
+
     /// Returns the first text since the last call that was read as a number with a decimal mark. `line` finds a number.
     pub fn take_marked(&mut self, column: usize, line: impl FnOnce(f64) -> Option<usize>) -> Option<Marked> {
         let (value, text) = self.marked.take()?;
@@ -83,7 +116,10 @@ impl<'a> Encoder<'a> {
     }
 
     fn cell(&mut self, text: &str, number: Option<f64>) -> f64 {
-        let cell = self.usage.cell(text, number, self.missing, |text| self.texts.index(text));
+        let cell = self.usage.cell(text, number, self.missing, |text| match &mut self.waiting {
+            Some(waiting) => waiting.push(text),
+            None => self.texts.index(text),
+        });
         if let Cell::Number(value) = cell {
             self.note(value, &|| text.into());
         }

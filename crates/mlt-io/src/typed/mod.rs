@@ -36,14 +36,18 @@ pub fn check_cells(cells: usize, earned: usize) -> mlt_core::Result<()> {
 }
 
 /// Spells a date as ISO 8601 does, with its time of day unless that is midnight.
-pub fn spell_date(date: DateTime) -> String {
-    let mut text = String::with_capacity(32);
-    let printed = match date.time() == Time::midnight() {
-        true => DateTimePrinter::new().print_date(&date.date(), &mut text),
-        false => DateTimePrinter::new().print_datetime(&date, &mut text),
+/// A clock that is some `minutes` ahead of UTC always shows its time, and then that offset.
+pub fn spell_date(date: DateTime, minutes: i32, text: &mut String) {
+    let printed = match date.time() == Time::midnight() && minutes == 0 {
+        true => DateTimePrinter::new().print_date(&date.date(), &mut *text),
+        false => DateTimePrinter::new().print_datetime(&date, &mut *text),
     };
     printed.expect("a string takes any text");
-    text
+    if minutes != 0 {
+        let digits = |number: u32| [number / 10, number % 10].map(|digit| char::from(b'0' + digit as u8));
+        let ([a, b], [c, d]) = (digits(minutes.unsigned_abs() / 60), digits(minutes.unsigned_abs() % 60));
+        text.extend([if minutes < 0 { '-' } else { '+' }, a, b, ':', c, d]);
+    }
 }
 
 /// What passes from each table of a file to the next.

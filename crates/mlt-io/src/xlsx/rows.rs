@@ -162,5 +162,7 @@ fn spell_time(time: ExcelDateTime) -> Option<String> {
     if time.as_f64() < 1.0 {
         return Some(clock.to_string());
     }
-    Some(spell_date(Date::new(year as i16, month as i8, day as i8).ok()?.to_datetime(clock)))
+    let mut text = String::new();
+    spell_date(Date::new(year as i16, month as i8, day as i8).ok()?.to_datetime(clock), 0, &mut text);
+    Some(text)
 }
