@@ -205,7 +205,7 @@ fn three_pairs_of_digits_need_the_place_of_their_year() {
 }
 
 #[test]
-fn a_feature_of_truths_is_one_number_in_any_spelling() {
+fn a_feature_of_truths_is_the_same_in_any_spelling() {
     let fit = |words: [&str; 5], options: &str| {
         let folder = Folder::with(table("flag,x,y", 100, |row| format!("{},{}", words[row % 5], noisy_line(row))));
         let role = column(&folder.fit(&format!("{FIT} {options}")), "flag")["role"].clone();
@@ -215,8 +215,20 @@ fn a_feature_of_truths_is_one_number_in_any_spelling() {
     for words in [["true", "false", "", "true", "false"], ["Y", "N", "", "yes", "no"], ["1", "no", "", "TRUE", "0"]] {
         assert!(fit(words, "") == digits, "{words:?}");
     }
-    assert_eq!(fit(["yes", "no", "", "yes", "no"], "--category flag").0, "category");
+    let whole = fit(["1", "0", "0", "1", "0"], "");
+    assert!(whole.0 == "number" && fit(["yes", "no", "no", "yes", "no"], "") == whole);
+    assert_eq!(fit(["yes", "no", "no", "yes", "no"], "--category flag").0, "category");
     assert_eq!(fit(["yes", "no", "maybe", "yes", "no"], "").0, "category");
+}
+
+#[test]
+fn a_linear_model_learns_from_the_blanks_among_truths() {
+    for words in [["yes", "no", ""], ["1", "0", "NA"], ["1", "1", ""], ["TRUE", "TRUE", ""]] {
+        let line = |row: usize| format!("{},{},{}", words[row % 3], noise(row, 0), [0.5, 0.5, 5.5][row % 3]);
+        let folder = Folder::with(table("flag,x,y", 90, line));
+        folder.fit(FIT);
+        assert_close(&folder.predict("flag,x\nY,0\n1,0\n,0\n").numbers("prediction"), &[0.5, 0.5, 5.5], 1e-3);
+    }
 }
 
 #[test]

@@ -163,8 +163,34 @@ pub fn judge_whole(table: &Table<'_>, rows: &Rows, column: usize, profile: &Prof
 
 /// Tells whether a column holds true and false, in whatever spellings, and nothing else.
 pub fn is_flag(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> bool {
+    truths(table, rows, column, profile) == 2
+}
+
+/// Makes a category of each judged column that holds truths and gaps, and returns those columns. A blank is a third
+/// answer, which a fill value between the other two would hide from a linear model.
+pub fn give_gaps_a_level(
+    table: &Table<'_>,
+    rows: &Rows,
+    profiles: &[Profile],
+    wishes: &[Wish],
+    roles: &mut [Role],
+) -> Vec<usize> {
+    let has_three_answers = |&column: &usize| {
+        matches!(wishes[column], Wish::Judge | Wish::Use)
+            && matches!(roles[column], Role::Number | Role::Category | Role::LeftOut(LeftOut::Constant))
+            && profiles[column].present() < rows.len()
+            && truths(table, rows, column, &profiles[column]) > 0
+    };
+    let columns: Vec<usize> = (0..table.columns().map_or(0, <[_]>::len)).filter(has_three_answers).collect();
+    columns.iter().for_each(|&column| roles[column] = Role::Category);
+    columns
+}
+
+/// Returns how many of true and false a column holds, in whatever spellings, or 0 if it holds anything else.
+fn truths(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile) -> usize {
     if profile.texts == 0 {
-        return profile.whole && (profile.least, profile.most) == (0.0, 1.0);
+        let are_bits = profile.numbers > 0 && profile.whole && profile.least >= 0.0 && profile.most <= 1.0;
+        return if are_bits { 1 + usize::from(profile.least < profile.most) } else { 0 };
     }
     let spelling = |bits| match Cell::unpack(f64::from_bits(bits)) {
         Cell::Text(index) => Some(table.text(column, index)),
@@ -176,9 +202,9 @@ pub fn is_flag(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profile)
     let is_truth = |cell: Cell| spelling(cell.pack().to_bits()).and_then(truth).is_some();
     let first = rows.iter().map(|row| table.cell(row, column)).find(|cell| matches!(cell, Cell::Text(_)));
     let cells = first.filter(|&cell| is_truth(cell)).map(|_| distinct_cells(table, rows, column));
-    cells.and_then(|cells| cells.into_iter().map(spelling).collect::<Option<Vec<_>>>()).is_some_and(|texts| {
-        let occurs = |value| texts.iter().any(|text| truth(text) == Some(value));
-        occurs(false) && occurs(true) && are_truths(texts.iter().copied())
+    let texts = cells.and_then(|cells| cells.into_iter().map(spelling).collect::<Option<Vec<_>>>());
+    texts.filter(|texts| are_truths(texts.iter().copied())).map_or(0, |texts| {
+        [false, true].into_iter().filter(|&value| texts.iter().any(|text| truth(text) == Some(value))).count()
     })
 }
 

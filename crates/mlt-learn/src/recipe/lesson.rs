@@ -9,6 +9,7 @@ use super::plan::{self, Side};
 use super::{Bound, Recipe};
 use crate::prepare::describe;
 use crate::prepare::encoder::{Columns, Encoder};
+use crate::prepare::levels::{Levels, MISSING};
 use crate::prepare::profile::{Profile, profiles};
 use crate::prepare::roles::{self, LeftOut, Role};
 use crate::prepare::rows::Rows;
@@ -139,13 +140,18 @@ fn encoder(
         return Ok((vec![Role::Number; main.table.n_columns()], Encoder::of_array(named.schema.clone())));
     }
     let own = if rows == main.rows { overall.to_vec() } else { profiles(main.table, rows) };
-    let roles = roles::assign(main.table, rows, &own, &named.wishes, recipe.intercept);
-    let encoder = Encoder::learn(
+    let mut roles = roles::assign(main.table, rows, &own, &named.wishes, recipe.intercept);
+    let truths = roles::give_gaps_a_level(main.table, rows, &own, &named.wishes, &mut roles);
+    let mut encoder = Encoder::learn(
         main.table,
         rows,
         named.schema.clone(),
         Columns { roles: &roles, profiles: &own, logs: &named.logs, cycles: true },
     );
+    // Every spelling of the truths gives the same model.
+    for category in encoder.categories.iter_mut().filter(|own| truths.binary_search(&own.position).is_ok()) {
+        category.levels = Levels::new([MISSING, "false", "true"].map(String::from).into());
+    }
     if encoder.n_features() == 0 { Err(no_features(main.table, &roles)) } else { Ok((roles, encoder)) }
 }
 
