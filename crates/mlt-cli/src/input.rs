@@ -7,7 +7,7 @@ use std::path::Path;
 use clap::Args;
 use mlt_core::Context;
 use mlt_core::table::Table;
-use mlt_io::{Delimiter, Format, Input, ReadOptions};
+use mlt_io::{Delimiter, Format, Input, ReadOptions, TotalRow};
 use mlt_learn::explore::Saved;
 
 use crate::failure::Failure;
@@ -43,6 +43,10 @@ pub struct ReadArgs {
     #[arg(long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     skip: usize,
 
+    /// What to do with a last row that starts with Total or Sum
+    #[arg(long, value_name = "ACTION", ignore_case = true, value_parser = ["skip", "keep"])]
+    total_row: Option<String>,
+
     /// The text's encoding, such as windows-1252 [default: UTF-8]
     #[arg(long)]
     encoding: Option<String>,
@@ -76,6 +80,11 @@ impl ReadArgs {
             delimiter: self.delimiter,
             header: (self.header || self.no_header).then_some(self.header),
             skip: self.skip,
+            total_row: match &self.total_row {
+                Some(action) if action.eq_ignore_ascii_case("skip") => TotalRow::Skip,
+                Some(_) => TotalRow::Keep,
+                None => TotalRow::Likely,
+            },
             zero_based: self.zero_based,
             encoding: self.encoding.clone(),
             missing: self.missing.clone(),
@@ -83,6 +92,13 @@ impl ReadArgs {
             day_first: (self.day_first || self.month_first).then_some(self.day_first),
             ..ReadOptions::default()
         }
+    }
+}
+
+/// Lets no row that a certificate counts be dropped on a guess. A row without a value in `needed` is skipped anyway.
+pub fn prove_totals(options: &mut ReadOptions, needed: Option<&String>) {
+    if options.total_row == TotalRow::Likely {
+        options.total_row = TotalRow::Proved { needed: needed.cloned() };
     }
 }
 

@@ -91,6 +91,12 @@ pub enum Problem {
     )]
     BareNumber { line: usize, column: String, value: f64, unit: char },
 
+    #[error(
+        "line {line} starts with `{label}`, and its cells do not show whether it is a total or a row of data; \
+         pass --total-row skip or --total-row keep"
+    )]
+    AmbiguousTotal { line: usize, label: String },
+
     #[error("line {line}: {reason}")]
     Json { line: usize, reason: String },
 

@@ -39,7 +39,7 @@ mod write;
 mod xlsx;
 
 pub use error::{Error, Problem};
-pub use options::{Delimiter, Format, ReadOptions};
+pub use options::{Delimiter, Format, ReadOptions, TotalRow};
 pub use read::{Input, Part, Source, read, read_batches, read_parts};
 pub use write::cell::{formula, push_number, push_text};
 pub use write::file::{Output, check_output, is_same_output, write_atomically, write_without_replacing};

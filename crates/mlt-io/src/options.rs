@@ -95,6 +95,25 @@ impl fmt::Display for Delimiter {
     }
 }
 
+/// What becomes of a last row that starts with a label such as `Total` or `Sum`. Parquet and arrays have no such row.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum TotalRow {
+    /// It is skipped if it is likely to be the total of the others, and is otherwise data.
+    #[default]
+    Likely,
+    /// It is skipped if its numbers prove it a total, and kept if its cells are like any row's. Anything else is an
+    /// error. This is for rows that a certificate counts.
+    Proved {
+        /// A column without whose value the caller would skip the row anyway. A label alone, elsewhere, is then skipped.
+        needed: Option<String>,
+    },
+    /// It is skipped.
+    Skip,
+    /// It is data.
+    Keep,
+}
+
 /// How to read a file. Whatever is `None` is recognised from the content.
 ///
 /// Columns are named as for [`find_column`](mlt_core::table::find_column). One that is not found is ignored.
@@ -110,6 +129,8 @@ pub struct ReadOptions {
     pub header: Option<bool>,
     /// Lines, or rows of a sheet, to pass over before anything is recognised.
     pub skip: usize,
+    /// What becomes of a last row that is labelled as a total.
+    pub total_row: TotalRow,
     /// A WHATWG label such as `windows-1252`. The default is UTF-8, or what a byte-order mark says.
     pub encoding: Option<String>,
     /// More spellings of a missing value. A number matches by value.

@@ -186,3 +186,34 @@ fn fractions_among_predicted_classes_do_not_change_what_is_bounded() {
 fn a_comparison_reads_well() {
     insta::assert_snapshot!(Folder::with(two_models()).run(&format!("{CLASSES} --pred b --max-error 0.2")).ok());
 }
+
+#[test]
+fn a_last_row_is_dropped_only_if_it_is_proved_a_total() {
+    let run = |count: usize, last: &str, options: &str| {
+        let rows = table("task,y,a,cost", count, |row| format!("q{row},{},{0},{}", row % 2, u8::from(row < 10)));
+        Folder::with(format!("{rows}{last}\n")).run(&format!("certify t.csv {options} --json"))
+    };
+    let (classes, costs) = ("--truth y --pred a", "--loss cost --range 0,20");
+    for (last, options, rows) in [
+        ("Total,20,20,10", classes, 40.0),
+        ("Total,20,20,10", costs, 40.0),
+        ("Total,,,10", classes, 40.0),
+        ("sum,1,0,1", classes, 41.0),
+        ("sum,1,0,1", costs, 41.0),
+        ("sum,1,0,1", "--truth y --pred a --total-row skip", 40.0),
+        ("sum,20,20,10", "--loss cost --range 0,20 --total-row keep", 41.0),
+    ] {
+        assert_eq!(number(&run(40, last, options).json()["results"][0]["certificate"]["n"]), rows, "{last} {options}");
+    }
+    for (count, last, options) in [
+        (40, "sum,1,1,", costs),
+        (40, "sum,1,1,17", costs),
+        (40, "Total,0.5,0.5,0.25", classes),
+        (40, "sum,20,1,0", classes),
+        (40, ",sum,1,0", classes),
+        (40, ",sum,,", classes),
+        (3, "sum,1,1,3", costs),
+    ] {
+        run(count, last, options).bad_data(&[&format!("line {}", count + 2), "--total-row keep"]);
+    }
+}

@@ -40,7 +40,7 @@ pub fn read(
     let plan = Plan { dialect, encoding, decimal, unshown, day_first, missing, width, usages, used, spelled };
 
     let if_empty = if header { Problem::HeaderAlone } else { Problem::Empty };
-    let start = Start { columns, filled_width, lines_before, notices, if_empty };
+    let start = Start { columns, filled_width, lines_before, notices, total_row: &options.total_row, if_empty };
     let notices = text::read(chunks, &plan, start, cx, delivery)?;
 
     let mut description = vec![

@@ -56,7 +56,8 @@ pub fn read(
     plan.selection = Selection::new(options, &columns);
 
     let (columns, notices) = (Vec::new(), Vec::new());
-    let start = Start { columns, filled_width: usize::MAX, lines_before: skipped, notices, if_empty: Problem::NoKeys };
+    let (total_row, if_empty) = (&options.total_row, Problem::NoKeys);
+    let start = Start { columns, filled_width: usize::MAX, lines_before: skipped, notices, total_row, if_empty };
     let notices = text::read(chunks, &plan, start, cx, delivery)?;
     let description = if encoding == UTF_8 { "JSON Lines".into() } else { format!("JSON Lines, {}", encoding.name()) };
     Ok(Source { description, notices })

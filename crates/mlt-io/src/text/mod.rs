@@ -23,10 +23,11 @@ use self::chunks::{Chunk, Chunks};
 use self::doubt::Doubts;
 use self::gather::Gatherer;
 use self::settle::Habit;
-use crate::Problem;
+use self::total::Totals;
 use crate::delimited::dialect::Dialect;
 use crate::read::{Delivery, report};
 use crate::values::missing::Missing;
+use crate::{Problem, TotalRow};
 
 /// The chunks in each table, unless the whole file is wanted as one. Enough to keep every thread busy.
 const CHUNKS_PER_TABLE: usize = 16;
@@ -62,12 +63,13 @@ pub trait Syntax: Sync {
 }
 
 /// What is known before the first row.
-pub struct Start {
+pub struct Start<'a> {
     pub columns: Vec<Column>,
     /// The columns after these are dropped until a table has a value in them.
     pub filled_width: usize,
     pub lines_before: usize,
     pub notices: Vec<String>,
+    pub total_row: &'a TotalRow,
     /// The problem if there is no row.
     pub if_empty: Problem,
 }
@@ -77,14 +79,14 @@ pub struct Start {
 pub fn read(
     mut chunks: Chunks,
     syntax: &impl Syntax,
-    start: Start,
+    start: Start<'_>,
     cx: &Context<'_>,
     mut delivery: Delivery<'_>,
 ) -> Result<Vec<String>, Problem> {
-    let Start { columns, mut filled_width, mut lines_before, mut notices, if_empty } = start;
+    let Start { columns, mut filled_width, mut lines_before, mut notices, total_row, if_empty } = start;
     let (mut gatherer, mut habits) = (Gatherer::new(columns), Vec::<Habit>::new());
     let (mut ready, mut total, mut settled) = (None, None, Vec::new());
-    let (mut is_first, mut doubts) = (true, Vec::new());
+    let (mut is_first, mut doubts, mut totals) = (true, Vec::new(), Totals::new(total_row));
     while !chunks.is_spent() {
         let store = |batch: &mut Batch, lines_before| {
             gatherer.lay_out(batch, |key| is_first || syntax.admits(key))?;
@@ -107,11 +109,17 @@ pub fn read(
 
         let Some(mut draft) = gatherer.take() else { continue };
         if chunks.is_spent() {
-            total = draft.drop_total(is_first);
+            total = totals.judge(&mut draft)?;
+            if draft.cells.is_empty() {
+                break;
+            }
         }
         is_first = false;
         for (column, habit) in habits.iter_mut().enumerate() {
             draft.settle(column, habit, syntax.missing())?;
+        }
+        if !chunks.is_spent() {
+            totals.count(&draft.cells, draft.columns.len());
         }
         draft.drop_empty_columns(filled_width);
         filled_width = filled_width.max(draft.columns.len());

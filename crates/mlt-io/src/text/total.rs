@@ -1,17 +1,23 @@
 //! A last row that is the total of the others.
 //!
-//! A label alone is not enough, since `Total` may name a company or a class. The row's cells must bear it out.
+//! A label alone is not enough, since `Total` may name a company or a class. The row's cells must bear it out, as firmly
+//! as the caller's [`TotalRow`] asks.
 
-use mlt_core::table::{Cell, Texts};
+use mlt_core::table::{Cell, Texts, find_column};
 
 use super::gather::{Draft, replace_texts};
 use crate::values::date::is_date;
 use crate::values::number::{Mark, UNITS, undressed};
+use crate::{Problem, TotalRow};
 
 /// How far a total may be from the sum, as a share of it. The cells may have been rounded after they were added up.
 const SLACK: f64 = 0.005;
 /// So many rows of a file's last table show that a value which outweighs them all is a total.
 const ROWS_TO_OUTWEIGH: usize = 100;
+/// Fewer numbers than this add up to the next one by chance too often for that to be a proof.
+const ROWS_TO_PROVE: usize = 5;
+/// A number more than this many times the largest of its column is unlike the others.
+const UNLIKE: f64 = 1.5;
 
 /// Tells whether `text` is what spreadsheets and people call a total.
 pub fn is_label(text: &str) -> bool {
@@ -19,59 +25,200 @@ pub fn is_label(text: &str) -> bool {
     LABELS.iter().any(|label| label.eq_ignore_ascii_case(text.trim_end_matches([':', ' '])))
 }
 
-impl Draft {
-    /// Drops the last row if it is plainly a total, and warns if it only has the label of one. It must be the file's
-    /// last, and its texts must not have been settled. `is_whole` tells whether these are all the file's rows.
-    pub fn drop_total(&mut self, is_whole: bool) -> Option<String> {
-        let (width, last) = (self.columns.len(), self.cells.len() / self.columns.len() - 1);
-        let cell = |row: usize, column: usize| Cell::unpack(self.cells[row * width + column]);
-        let text = |row, column: usize| match cell(row, column) {
-            Cell::Text(index) => Some(self.columns[column].texts.get(index)),
-            _ => None,
-        };
-        let first = (0..width).find(|&column| cell(last, column) != Cell::Missing);
-        let own = first.and_then(|column| Some((column, text(last, column).filter(|text| is_label(text))?)));
-        let label = own.map(|own| own.1).or(self.unread_label.as_deref())?.to_owned();
-        let mut stands_out = false;
-        if let Some((column, _)) = own {
-            if (0..last).any(|row| cell(row, column) == cell(last, column)) {
-                return None;
-            }
-            let is_value = |row| matches!(cell(row, column), Cell::Number(_)) || text(row, column).is_some_and(is_date);
-            stands_out = last > 1 && (0..last).all(|row| is_value(row) || cell(row, column) == Cell::Missing);
+/// The judge of a file's last row.
+pub struct Totals<'a> {
+    rule: &'a TotalRow,
+    /// `None` until a table has been delivered. Only a proof needs its columns' tallies, so they are otherwise left out.
+    before: Option<Vec<Tally>>,
+}
+
+/// The numbers of one column.
+#[derive(Default, Clone, Copy)]
+struct Tally {
+    rows: usize,
+    /// The numbers that are not 0.
+    count: usize,
+    sum: f64,
+    /// The sum and the largest of their sizes.
+    size: f64,
+    largest: f64,
+}
+
+/// What a cell of the last row is to the cells above it, from the least like a total to the most.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Sign {
+    /// Their mean, or a sum of too little to show anything.
+    Neither,
+    /// A word, or a number like theirs.
+    Ordinary,
+    /// A number that is unlike theirs, but is not their sum.
+    Unlike,
+    Sum,
+    /// Their sum, and not by chance.
+    Proof,
+}
+
+impl Tally {
+    fn with(self, value: f64) -> Self {
+        let (rows, count) = (self.rows + 1, self.count + usize::from(value != 0.0));
+        Self {
+            rows,
+            count,
+            sum: self.sum + value,
+            size: self.size + value.abs(),
+            largest: self.largest.max(value.abs()),
         }
-        // A label with nothing beside it in the columns that are read is no row of data either.
-        let filled = |row: usize| (0..width).filter(|&column| cell(row, column) != Cell::Missing).count();
-        stands_out |= last > 1 && filled(last) == usize::from(own.is_some()) && filled(last - 1) > filled(last) + 1;
-        let vote = |column| [Mark::Point, Mark::Comma].map(|mark| self.vote(column, mark, is_whole)).into_iter().max();
-        let line = self.line(last);
-        if !(stands_out || last > 1 && (0..width).filter_map(vote).flatten().sum::<isize>() > 0) {
-            return Some(format!("line {line} starts with `{label}` but is read as data; delete it if it is a total"));
-        }
-        let row = self.cells.split_off(last * width);
-        row.into_iter().enumerate().for_each(|(column, cell)| self.forget(column, Cell::unpack(cell)));
-        Some(format!("skipped line {line}, which starts with `{label}` and is the total of the others"))
     }
 
-    /// Returns 1 if a column's last number is the sum of the others, of which several are not 0; 0 if it is their mean, or
-    /// too few show anything; and otherwise −1.
-    fn vote(&self, column: usize, mark: Mark, is_whole: bool) -> Option<isize> {
-        let amount = |text: &str| mark.grouped(&undressed(text, text.chars().find(|sign| UNITS.contains(sign))));
-        let mut numbers = self.column(column).map(|cell| match cell {
-            Cell::Number(value) => Some(value).filter(|value| value.is_finite()),
-            Cell::Text(index) => amount(self.columns[column].texts.get(index)),
-            Cell::Missing => None,
-        });
-        let total = numbers.next_back()??;
-        let (rows, count, sum, size) = numbers.flatten().fold((0.0, 0, 0.0, 0.0), |(rows, count, sum, size), value| {
-            (rows + 1.0, count + usize::from(value != 0.0), sum + value, size + value.abs())
-        });
+    fn sign(self, total: f64) -> Sign {
         let is_near = |value: f64| (total - value).abs() <= SLACK * total.abs();
-        Some(match is_whole {
-            true if count > 1 && total != 0.0 && is_near(sum) => 1,
-            true => -isize::from(count > 0 && !is_near(sum) && !is_near(sum / rows)),
-            false => isize::from(count >= ROWS_TO_OUTWEIGH && total.abs() >= size),
+        let is_unlike = total.abs() > UNLIKE * self.largest;
+        if self.count > 1 && total != 0.0 && is_near(self.sum) {
+            // Numbers of both signs may add up to one like them, which must then match in more digits than chance gives.
+            let is_exact = (10.0 * total).fract() != 0.0 && (total - self.sum).abs() <= 1e-12 * self.size;
+            if (is_unlike || is_exact) && self.count >= ROWS_TO_PROVE { Sign::Proof } else { Sign::Sum }
+        } else if is_near(self.sum) || is_near(self.sum / self.rows as f64) {
+            Sign::Neither
+        } else if is_unlike {
+            Sign::Unlike
+        } else {
+            Sign::Ordinary
+        }
+    }
+}
+
+impl<'a> Totals<'a> {
+    pub fn new(rule: &'a TotalRow) -> Self {
+        Self { rule, before: None }
+    }
+
+    /// Takes note of the settled `cells` of a table that is not the file's last.
+    pub fn count(&mut self, cells: &[f64], width: usize) {
+        let tallies = self.before.get_or_insert_default();
+        if matches!(self.rule, TotalRow::Proved { .. }) {
+            tallies.resize(width, Tally::default());
+            for row in cells.chunks_exact(width) {
+                let numbers = tallies.iter_mut().zip(row).filter(|(_, value)| value.is_finite());
+                numbers.for_each(|(tally, &value)| *tally = tally.with(value));
+            }
+        }
+    }
+
+    /// Drops the last row of the file's last table if it is a total, which may leave no row, and returns the notice.
+    /// The table's texts must not have been settled.
+    pub fn judge(&self, draft: &mut Draft) -> Result<Option<String>, Problem> {
+        let Some(row) = LastRow::of(draft).filter(|_| *self.rule != TotalRow::Keep) else { return Ok(None) };
+        let (line, label, above) = (draft.line(row.index), row.label.to_owned(), row.index);
+        let is_total = match self.rule {
+            _ if above == 0 && self.before.is_none() => Some(false),
+            TotalRow::Skip => Some(true),
+            _ if row.recurs() => return Ok(None),
+            TotalRow::Proved { needed } => row.is_proved(self.before.as_deref().unwrap_or_default(), needed.as_deref()),
+            _ => Some(above > 1 && row.is_likely(self.before.is_none())),
+        };
+        Ok(Some(match is_total {
+            None => return Err(Problem::AmbiguousTotal { line, label }),
+            Some(false) => {
+                format!("line {line} starts with `{label}` but is read as data; --total-row skip leaves it out")
+            }
+            Some(true) => {
+                let row = draft.cells.split_off(above * draft.columns.len());
+                row.into_iter().enumerate().for_each(|(column, cell)| draft.forget(column, Cell::unpack(cell)));
+                format!("skipped line {line}, which starts with `{label}` and is the total of the others")
+            }
+        }))
+    }
+}
+
+/// A last row that starts with the label of a total.
+struct LastRow<'a> {
+    draft: &'a Draft,
+    index: usize,
+    label: &'a str,
+    /// The label's column, if that is read.
+    column: Option<usize>,
+}
+
+impl<'a> LastRow<'a> {
+    fn of(draft: &'a Draft) -> Option<Self> {
+        let index = draft.cells.len() / draft.columns.len() - 1;
+        let first = draft.filled(index).next();
+        let own = first.and_then(|column| draft.text(index, column)).filter(|text| is_label(text));
+        Some(Self { draft, index, label: own.or(draft.unread_label.as_deref())?, column: own.and(first) })
+    }
+
+    /// Returns the columns in which the row has a value beside its label.
+    fn beside(&self) -> impl Iterator<Item = usize> {
+        self.draft.filled(self.index).filter(|&column| Some(column) != self.column)
+    }
+
+    /// Tells whether another row has the label too.
+    fn recurs(&self) -> bool {
+        let cell = |row, column| self.draft.cell(row, column);
+        self.column.is_some_and(|column| (0..self.index).any(|row| cell(row, column) == cell(self.index, column)))
+    }
+
+    /// Tells whether the label stands among numbers or dates.
+    fn stands_out(&self) -> bool {
+        let is_word = |row, column| self.draft.text(row, column).is_some_and(|text| !is_date(text));
+        self.column.is_some_and(|column| !(0..self.index).any(|row| is_word(row, column)))
+    }
+
+    /// Returns a column's last number under each decimal mark that reads it, with the tally of those above it.
+    fn readings(&self, column: usize, before: Tally) -> impl Iterator<Item = (f64, Tally)> {
+        [Mark::Point, Mark::Comma].into_iter().filter_map(move |mark| {
+            let amount = |text: &str| mark.grouped(&undressed(text, text.chars().find(|sign| UNITS.contains(sign))));
+            let mut numbers = self.draft.column(column).map(|cell| match cell {
+                Cell::Number(value) => Some(value).filter(|value| value.is_finite()),
+                Cell::Text(index) => amount(self.draft.columns[column].texts.get(index)),
+                Cell::Missing => None,
+            });
+            Some((numbers.next_back()??, numbers.flatten().fold(before, Tally::with)))
         })
+    }
+
+    /// Tells whether more speaks for a total than against it. `is_whole` tells whether the table is the whole file.
+    fn is_likely(&self, is_whole: bool) -> bool {
+        // A label with nothing beside it in the columns that are read is no row of data.
+        let is_alone = self.beside().next().is_none()
+            && self.draft.filled(self.index - 1).count() > 1 + usize::from(self.column.is_some());
+        let vote = |(total, tally): (f64, Tally)| match tally.sign(total) {
+            _ if !is_whole => isize::from(tally.count >= ROWS_TO_OUTWEIGH && total.abs() >= tally.size),
+            Sign::Sum | Sign::Proof => 1,
+            sign => -isize::from(sign != Sign::Neither && tally.count > 0),
+        };
+        let votes = self.beside().filter_map(|column| self.readings(column, Tally::default()).map(vote).max());
+        self.stands_out() || is_alone || votes.sum::<isize>() > 0
+    }
+
+    /// Tells whether the row is a total, if its cells leave no doubt. `before` tallies the file's earlier tables.
+    fn is_proved(&self, before: &[Tally], needed: Option<&str>) -> Option<bool> {
+        let sign = |column: usize| {
+            let readings = self.readings(column, before.get(column).copied().unwrap_or_default());
+            readings.map(|(total, tally)| tally.sign(total)).max().unwrap_or(Sign::Ordinary)
+        };
+        let (signs, columns) = (self.beside().map(sign).collect::<Vec<_>>(), &self.draft.columns);
+        match signs.iter().max() {
+            None => (Some(find_column(columns, columns.len(), needed?).ok()?) != self.column).then_some(true),
+            Some(Sign::Proof) if !signs.contains(&Sign::Ordinary) && !signs.contains(&Sign::Unlike) => Some(true),
+            Some(Sign::Ordinary) if !self.stands_out() => Some(false),
+            Some(_) => None,
+        }
+    }
+}
+
+impl Draft {
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        Cell::unpack(self.cells[row * self.columns.len() + column])
+    }
+
+    fn text(&self, row: usize, column: usize) -> Option<&str> {
+        if let Cell::Text(index) = self.cell(row, column) { Some(self.columns[column].texts.get(index)) } else { None }
+    }
+
+    /// Returns the columns in which a row has a value.
+    fn filled(&self, row: usize) -> impl Iterator<Item = usize> {
+        (0..self.columns.len()).filter(move |&column| self.cell(row, column) != Cell::Missing)
     }
 
     /// Drops the text of a `cell` that has been removed from a column, unless another cell has it.

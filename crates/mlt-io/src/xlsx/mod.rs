@@ -27,7 +27,7 @@ use crate::error::shown;
 use crate::read::{BATCH_CELLS, Delivery, report};
 use crate::source::Opened;
 use crate::text::gather::Draft;
-use crate::text::total;
+use crate::text::total::{self, Totals};
 use crate::typed::{Encoder, Tables, check_cells, guarded, seekable};
 use crate::values::missing::Missing;
 use crate::{Problem, ReadOptions, Source, limits, memory};
@@ -57,24 +57,27 @@ pub fn read(
     let (mut tables, encoders) = Tables::new(columns.into_values().collect(), options, &missing)?;
     tables.notices = notices;
     let mut grid = Grid { places, encoders, header, ..Grid::default() };
-    let mut body = body.into_iter();
+    let (mut body, mut totals) = (body.into_iter(), Totals::new(&options.total_row));
     while let Some(row) = body.next().map_or_else(|| rows.next(), |row| Ok(Some(row)))? {
         if grid.rows.is_multiple_of(REPORTED) {
             report(cx, (row.number as f64 / rows.stated_length() as f64).min(1.0))?;
         }
         if !delivery.whole && grid.cells.len() >= BATCH_CELLS && grid.reaches(&row) {
             let draft = grid.take(&mut tables);
-            (delivery.visit)(tables.settle(draft)?)?;
+            let mut table = tables.settle(draft)?;
+            totals.count(table.edit().0, grid.encoders.len());
+            (delivery.visit)(table)?;
         }
         grid.push(&row, rows.has_results)?;
     }
     if grid.rows == 0 {
         return Err(Problem::HeaderAlone);
     }
-    let is_whole = grid.cells.len() == grid.rows * grid.encoders.len();
     let mut draft = grid.take(&mut tables);
-    let total = draft.drop_total(is_whole);
-    (delivery.visit)(tables.settle(draft)?)?;
+    let total = totals.judge(&mut draft)?;
+    if !draft.cells.is_empty() {
+        (delivery.visit)(tables.settle(draft)?)?;
+    }
 
     let outside = grid.outside.map(|(first, count)| match count {
         1 => format!("ignored cell {first}, which lies beside the table"),

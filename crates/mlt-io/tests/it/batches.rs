@@ -191,3 +191,19 @@ fn empty_columns_at_the_right_are_dropped_from_every_batch() {
     let found = batches(&content.replace('\n', "\t\t\n"), &only(&["a"])).unwrap().0;
     assert!(found.len() > 1 && found.concat() == batches(&content, &only(&["a"])).unwrap().0.concat());
 }
+
+#[test]
+fn a_total_is_proved_by_the_rows_of_all_batches() {
+    let rows = format!("task,cost\n{}", format!("{},1\n", "q".repeat(60)).repeat(100_000));
+    let options = with(|o| o.total_row = mlt_io::TotalRow::Proved { needed: None });
+    let count = |last: &str| {
+        let (file, mut sizes) = (file(format!("{rows}{last}\n")), Vec::new());
+        let visit = |batch: &Table<'_>| {
+            sizes.push(batch.n_rows());
+            Ok::<(), mlt_io::Error>(())
+        };
+        mlt_io::read_batches(file.path(), &options, &Context::default(), visit).ok()?;
+        Some((sizes.len() > 1, sizes.iter().sum::<usize>()))
+    };
+    assert_eq!(["sum,100000", "sum,0", "sum,90000"].map(count), [Some((true, 100_000)), Some((true, 100_001)), None]);
+}

@@ -88,6 +88,7 @@ impl Fit {
             let mut examples = read(&self.data, labels.as_deref(), &mut options, cx, &mut sources, &mut notices)?;
             if let Some(test) = test {
                 options.sheet.clone_from(&self.certificate.test_sheet);
+                input::prove_totals(&mut options, self.columns.target.as_ref());
                 let held_out = read(test, test_labels.as_deref(), &mut options, cx, &mut sources, &mut notices);
                 examples = examples.tested_on(held_out.map_err(of_test_sheet)?);
             }
