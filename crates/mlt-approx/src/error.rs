@@ -41,6 +41,12 @@ pub enum Error {
     #[error("the tolerance {tolerance:e} is out of reach; the least error found is {best:.3e}, with {units} units")]
     Units { tolerance: f64, best: f64, units: usize },
 
+    #[error(
+        "the tolerance {tolerance:e} is out of reach of {precision} code, whose rounding adds to the polynomial's error; \
+         the least error found is {best:e}, which --degree {degree} gives in place of --tol"
+    )]
+    Rounding { tolerance: f64, precision: &'static str, best: f64, degree: usize },
+
     #[error("cannot pool an image of {shape}, since each side needs at least 2 pixels; use fewer pooling layers")]
     Pooling { shape: mlt_core::Shape },
 }

@@ -16,6 +16,7 @@ mod running;
 mod scheme;
 #[cfg(test)]
 mod tests;
+mod within;
 
 use mlt_core::check;
 
@@ -103,6 +104,11 @@ impl Emit<'_> {
     /// # Ok::<(), mlt_approx::Error>(())
     /// ```
     pub fn code(&self, f: &dyn Function, pieces: &[(Series, Enclosure)]) -> Result<Code> {
+        self.write(f, pieces).map(|(code, _)| code)
+    }
+
+    /// Returns the code, and its error where the result is a normal number.
+    fn write(&self, f: &dyn Function, pieces: &[(Series, Enclosure)]) -> Result<(Code, f64)> {
         let domain = self.domain(pieces)?;
         let mut choices = Vec::new();
         for (series, ideal) in pieces.iter().filter(|(series, _)| self.has_inputs(series.domain())) {
@@ -114,7 +120,8 @@ impl Emit<'_> {
         let branches: Vec<_> = choices.iter().map(|(last, choice)| (*last, &choice.scheme)).collect();
         let header = self.header(f, domain, error, normal_error, proved).into_iter().map(|line| format!("// {line}"));
         let text = header.chain(self.function(&branches)).map(|line| line + "\n").collect();
-        Ok(Code { text, error, proved })
+        // The header tells the two errors apart only where they clearly differ.
+        Ok((Code { text, error, proved }, if CLEARLY * normal_error < error { normal_error } else { error }))
     }
 
     /// Checks the pieces, and returns their union.

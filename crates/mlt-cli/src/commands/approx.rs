@@ -41,7 +41,7 @@ pub struct Approx {
     #[arg(long, value_name = "N", conflicts_with = "tol")]
     degree: Option<usize>,
 
-    /// Find the least degree whose error is at most this
+    /// Find the least degree whose error is at most this; with --emit, the error of the code
     #[arg(long, value_name = "E", allow_negative_numbers = true)]
     tol: Option<f64>,
 
@@ -98,24 +98,29 @@ impl Approx {
             return Err(Failure::usage("--emit prints polynomials; --json lists a network's parameters"));
         }
         self.result.check(NONE, NONE)?;
-        let approximant = settings.build(&f, self.on).map_err(|error| match error {
+        let built = match &self.emit {
+            None => settings.build(&f, self.on).map(|approximant| (approximant, None)),
+            Some(language) => {
+                let language = if language.eq_ignore_ascii_case("c") { Language::C } else { Language::Rust };
+                let precision =
+                    if self.precision.eq_ignore_ascii_case("f32") { Precision::F32 } else { Precision::F64 };
+                let emit =
+                    Emit { language, precision, weight: settings.weight, parity: settings.parity, fused: self.fma };
+                emit.build(&settings, &f, self.on).map(|(approximant, code)| (approximant, Some(code)))
+            }
+        };
+        let (approximant, code) = built.map_err(|error| match error {
             Error::Core(error) => Failure::usage(error),
             error => Failure::data(error),
         })?;
-        let code = self.emit.as_ref().map(|language| {
-            let language = if language.eq_ignore_ascii_case("c") { Language::C } else { Language::Rust };
-            let precision = if self.precision.eq_ignore_ascii_case("f32") { Precision::F32 } else { Precision::F64 };
-            let pieces: Vec<_> = approximant.pieces.iter().map(|piece| (piece.series.clone(), piece.error)).collect();
-            Emit { language, precision, weight: settings.weight, parity: settings.parity, fused: self.fma }
-                .code(&f, &pieces)
-        });
-        let code = code.transpose().map_err(Failure::data)?;
         if let Some((code, tolerance)) = code.as_ref().zip(self.tol).filter(|(code, tolerance)| code.error > *tolerance)
         {
-            let error = mlt_learn::certify::words::above(code.error);
+            let error = code.error;
             terminal::complain(
                 "note",
-                &format!("The polynomial meets --tol {tolerance:e}, but with rounding the code's error is {error}."),
+                &format!(
+                    "The code meets --tol {tolerance:e}, except for subnormal results, which may be off by {error:e} of their size."
+                ),
             );
         }
 

@@ -131,3 +131,27 @@ fn without_a_proof_the_text_says_estimate() {
     assert_eq!(approx(arguments)["error"]["proved"], false);
     assert_says(Folder::new().run(&format!("approx {arguments}")).ok(), &["estimate"]);
 }
+
+#[test]
+fn a_tolerance_holds_for_the_emitted_code_or_the_least_error_is_named() {
+    for (job, tolerance) in [
+        ("sin(x) --on -pi/4,pi/4 --odd --relative --precision f32", 1e-7),
+        ("exp(x) --on 0,1 --precision f32", 1.2e-6),
+        ("1/(1+25*x^2) --on -1,1 --method chebyshev --precision f32", 1e-6),
+    ] {
+        let [ideal, code] = ["", "--emit c"].map(|emit| approx(&format!("{job} --tol {tolerance:e} {emit}")));
+        assert!(number(&code["code_error"]) <= tolerance, "{code}");
+        assert!(number(&code["degree"]) > number(&ideal["degree"]), "{job}");
+    }
+    // Floats near e are 2.4e-7 apart, so no code is always within 1e-7 of exp.
+    for tolerance in ["1e-7", "1e-30"] {
+        let run = Folder::new().run(&format!("approx exp(x) --on 0,1 --tol {tolerance} --emit c --precision f32"));
+        run.bad_data(&["out of reach of f32 code"]);
+        let after = |words| run.err.split(words).nth(1).unwrap().split([',', ' ']).next().unwrap();
+        let least = approx(&format!("exp(x) --on 0,1 --degree {} --emit c --precision f32", after("--degree ")));
+        assert_eq!(number(&least["code_error"]), after("found is ").parse::<f64>().unwrap());
+    }
+    let run = Folder::new().run("approx sin(pi*x) --on -0.5,0.5 --odd --relative --tol 1e-6 --emit c --precision f32");
+    assert_says(run.ok(), &["where |result| exceeds the least normal"]);
+    assert_says(&run.err, &["except for subnormal results"]);
+}
