@@ -6,24 +6,30 @@
 use mlt_core::table::Table;
 
 use super::profile::Profile;
-use super::repeats;
-use super::roles::{LeftOut, Role, Wish, distinct_cells, judge, judge_whole};
+use super::roles::{LeftOut, Role, Wish, distinct_cells, judge};
 use super::rows::Rows;
+use super::twins::Nature;
 
 /// The rows that a column's variety is judged from.
 const SAMPLE: usize = 2_000;
 /// Columns tell rows apart if, were they independent, at most one row in this many would have a twin by chance.
 const RARE_TWINS: f64 = 100.0;
-/// A target has few values if two rows agree in it at least this often.
-const FEW_VALUES: f64 = 0.03;
 
-/// Returns all columns but the target, the weights, those that the user dropped, and those that only name the rows.
+/// The columns in which copies agree, as far as each column shows by itself.
+#[derive(Debug)]
+pub struct Identity {
+    pub columns: Vec<(usize, Nature)>,
+    /// The features that are not among them.
+    pub ignored: Vec<usize>,
+}
+
+/// Chooses all columns but the target, the weights, those that the user dropped, and those that only name the rows.
 /// `profiles` are of all `rows`, and may be empty for an array.
-pub fn columns(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[Wish]) -> Vec<usize> {
+pub fn choose(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[Wish]) -> Identity {
     let ignored = |wish| matches!(wish, Wish::Fixed(Role::Target | Role::Weights | Role::LeftOut(LeftOut::Asked)));
     let mut columns: Vec<usize> = (0..table.n_columns()).filter(|&column| !ignored(wishes[column])).collect();
     if table.as_array().is_some() {
-        return columns;
+        return Identity { columns: columns.into_iter().map(|at| (at, Nature::Plain)).collect(), ignored: Vec::new() };
     }
 
     let roles: Vec<Role> = (0..table.n_columns()).map(|at| judge(table, rows, at, &profiles[at])).collect();
@@ -33,21 +39,6 @@ pub fn columns(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[W
         columns.retain(|&column| !(roles[column].names_rows() && is_unasked(column)));
     }
     let sample = rows.pick(&(0..rows.len() as u32).step_by(rows.len().div_ceil(SAMPLE)).collect::<Vec<_>>());
-
-    // A timestamp or a code of letters names a row as an id does, though it is a feature too.
-    let is_stamp = |column: usize| {
-        matches!(roles[column], Role::Date | Role::Sequence)
-            && is_unasked(column)
-            && matches!(judge_whole(table, rows, column, &profiles[column]), Role::LeftOut(_) | Role::Text)
-    };
-    let unstamped: Vec<usize> = columns.iter().copied().filter(|&column| !is_stamp(column)).collect();
-    let target = wishes.iter().position(|&wish| wish == Wish::Fixed(Role::Target));
-    let are_too_coarse = |target| {
-        chance_of_agreeing(table, &sample, target) >= FEW_VALUES && mix_targets(table, rows, &unstamped, target)
-    };
-    if unstamped.len() < columns.len() && has_feature(&unstamped) && !target.is_some_and(are_too_coarse) {
-        columns = unstamped;
-    }
 
     // Where there are copies, no real column differs in every row. So one that does may be an id, whatever its name and
     // role; it is ignored if the others can do without it.
@@ -60,30 +51,24 @@ pub fn columns(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[W
         };
         let could_be =
             texts > 0 || (whole && most - least + 1.0 >= rows.len() as f64) || values().is_sorted_by(|a, b| a < b);
-        // A copy may be stamped with the day on which it was made.
-        roles[column] == Role::Date || could_be && is_distinct(&sample) && is_distinct(rows)
+        // Events of one subject differ in their dates alone, so whether a date hides copies is left to the twins.
+        roles[column] != Role::Date && could_be && is_distinct(&sample) && is_distinct(rows)
     };
-    let others: Vec<usize> = columns.iter().copied().filter(|&column| !may_be_id(column)).collect();
+    let (ids, others): (Vec<usize>, Vec<usize>) = columns.iter().partition(|&&column| may_be_id(column));
     let mut twins = rows.len() as f64 * RARE_TWINS;
     let mut suffice = |&column: &usize| {
         twins *= chance_of_agreeing(table, &sample, column);
         twins <= 1.0
     };
-    if others.len() < columns.len() && others.iter().any(&mut suffice) { others } else { columns }
-}
-
-/// Tells whether most rows share their `columns` with a row of another target. Those columns then sort the rows into
-/// kinds, and do not tell one observation from another.
-fn mix_targets(table: &Table<'_>, rows: &Rows, columns: &[usize], target: usize) -> bool {
-    let [features, targets] = [columns, &[target]].map(|columns| {
-        let mut prints = vec![0; rows.len()];
-        repeats::add(table, rows, columns, 0, &mut prints);
-        prints
-    });
-    let mut pairs: Vec<(u64, u64)> = features.into_iter().zip(targets).collect();
-    pairs.sort_unstable();
-    let mixed = pairs.chunk_by(|a, b| a.0 == b.0).filter(|kind| kind[0].1 != kind[kind.len() - 1].1);
-    2 * mixed.map(<[_]>::len).sum::<usize>() > rows.len()
+    let (columns, ignored) =
+        if !ids.is_empty() && others.iter().any(&mut suffice) { (others, ids) } else { (columns, Vec::new()) };
+    let nature = |column: usize| match roles[column] {
+        Role::Date | Role::Sequence => Nature::Stamp,
+        Role::Text => Nature::Measure,
+        _ if profiles[column].whole => Nature::Plain,
+        _ => Nature::Measure,
+    };
+    Identity { columns: columns.into_iter().map(|column| (column, nature(column))).collect(), ignored }
 }
 
 fn is_present(table: &Table<'_>, row: usize, column: usize) -> bool {

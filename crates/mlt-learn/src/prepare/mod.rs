@@ -1,7 +1,7 @@
 //! From a table's cells to a learner's features and targets.
 //!
 //! Invariant: whatever is learned here (roles, levels, classes, fill values) is learned from the rows passed in, and
-//! those are training rows. Only [`identity`] and [`repeats`] see all rows, to decide the split.
+//! those are training rows. Only [`identity`], [`repeats`] and [`twins`] see all rows, to decide the split.
 
 pub mod binding;
 pub mod dates;
@@ -19,6 +19,7 @@ pub mod rows;
 pub mod schema;
 pub mod sequences;
 pub mod target;
+pub mod twins;
 pub mod words;
 
 use mlt_core::table::{Cell, Column, Place, Table};

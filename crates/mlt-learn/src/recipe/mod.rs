@@ -6,6 +6,7 @@
 mod assess;
 mod bagging;
 mod choices;
+mod copies;
 mod examples;
 mod family;
 mod images;

@@ -5,21 +5,19 @@ use mlt_core::split::{self, Holdout};
 use mlt_core::table::{Cell, Table};
 use mlt_core::{Dependence, Seed, check};
 
+use super::copies::{self, Comparison, for_validation};
 use super::examples::Named;
 use super::options::Route;
 use super::{Bound, Recipe};
 use crate::prepare::profile::Profile;
 use crate::prepare::rows::Rows;
 use crate::prepare::target::TargetColumn;
-use crate::prepare::{Fault, dates, identity, repeats, sequences, value_of};
+use crate::prepare::{Fault, dates, repeats, sequences, value_of};
 use crate::{Error, Result};
 
 /// The share of the training rows that a bound counts: kept from a network's prior, or from a forest's preprocessing.
 /// Empirical.
 const COUNTED_SHARE: (f64, f64) = (0.3, 0.8);
-
-/// With this many rows for each pattern of features, remembering a pattern is learning. Empirical.
-const ROWS_PER_PATTERN: usize = 8;
 
 /// A table, its target, and the rows that have one.
 #[derive(Debug, Clone, Copy)]
@@ -42,10 +40,17 @@ pub struct Plan {
     pub counted: Option<(Rows, Holdout)>,
     /// How those depend on each other.
     pub among_counted: Dependence<'static>,
-    /// The number of rows that repeat an earlier one, where that was looked for.
-    pub repeats: usize,
+    pub repeats: Repeats,
     /// Where copies were left out of training: how often each of the table's rows occurs, counted at its first copy.
     pub occurrences: Vec<u32>,
+}
+
+/// The rows that repeat an earlier one, where that was looked for.
+#[derive(Debug)]
+pub struct Repeats {
+    pub count: usize,
+    /// The features in which they may differ.
+    pub ignored: Vec<usize>,
 }
 
 /// `profiles` are those of all of `main`'s rows, and empty for an array.
@@ -58,12 +63,14 @@ pub fn plan(
     seed: Seed,
 ) -> Result<Plan> {
     let (rows, holds_out) = (main.rows.len(), test.is_none() && recipe.share() > 0.0);
-    let mut compared = Vec::new();
-    let dependence = dependence(recipe, named, (main, test), profiles, &mut compared)?;
-    let repeats = match &dependence {
+    let mut comparison = Comparison::default();
+    let dependence = dependence(recipe, named, (main, test), profiles, &mut comparison)?;
+    let Comparison { compared, ignored } = comparison;
+    let count = match &dependence {
         Dependence::Copies(first_rows) => first_rows.iter().zip(0..).filter(|&(&first, row)| first != row).count(),
         _ => 0,
     };
+    let repeats = Repeats { count, ignored };
 
     // A bound on the training rows takes one copy of each row, and leaves the other copies out altogether.
     let mut occurrences = Vec::new();
@@ -113,39 +120,14 @@ pub fn plan(
     Ok(Plan { train, dependence, held, counted, among_counted, repeats, occurrences })
 }
 
-/// Returns what validation within the training rows must keep together. It proves nothing, so it is free to differ from
-/// what the certificate assumes.
-///
-/// Keeping only exact copies together would validate all rows `(x, yes)` on a model that was taught `(x, no)`, which
-/// punishes whatever learns. So rows with the same features stay together; and where few patterns of features recur with
-/// mixed targets, as in a table of categories, the rows are observations of their own.
-fn for_validation(dependence: Dependence<'static>, training: Side<'_>, columns: &[usize]) -> Dependence<'static> {
-    let Dependence::Copies(units) = &dependence else { return dependence };
-    // Copies among the held-out rows alone must have no say.
-    if matches!(split::copies(&Vec::from_iter(units.iter().map(|&unit| unit.into()))), Dependence::Independent) {
-        return Dependence::Independent;
-    }
-    let mut prints = vec![0; training.rows.len()];
-    repeats::add(training.table, training.rows, columns, 1, &mut prints);
-    let Dependence::Copies(patterns) = split::copies(&prints) else { return Dependence::Independent };
-    let mut is_mixed = vec![false; patterns.len()];
-    (0..patterns.len()).for_each(|row| is_mixed[patterns[row] as usize] |= units[row] != units[patterns[row] as usize]);
-    let distinct = (0..).zip(patterns.iter()).filter(|(row, first)| row == *first).count();
-    let mixed = patterns.iter().filter(|&&first| is_mixed[first as usize]).count();
-    match patterns.len() >= ROWS_PER_PATTERN * distinct && 2 * mixed >= patterns.len() {
-        true => Dependence::Independent,
-        false => Dependence::Copies(patterns),
-    }
-}
-
 /// Finds how the rows of the main table, and then of the test table, depend on each other. If it looks for copies, it
-/// lists the columns that it `compared`.
+/// describes its `comparison`.
 fn dependence(
     recipe: &Recipe,
     named: &Named,
     (main, test): (Side<'_>, Option<Side<'_>>),
     profiles: &[Profile],
-    compared: &mut Vec<usize>,
+    comparison: &mut Comparison,
 ) -> Result<Dependence<'static>> {
     let is_held_out = recipe.bound == Bound::HeldOut;
     let inputs: Vec<usize> = (0..named.schema.width).filter(|&column| Some(column) != named.schema.target).collect();
@@ -175,13 +157,10 @@ fn dependence(
     } else if recipe.independent_rows || !(recipe.share() > 0.0 || test.is_some() || recipe.tunes() || !is_held_out) {
         Dependence::Independent
     } else {
-        // A column that the test table lacks cannot tell its rows from training's.
         let there = |column: usize| located.as_ref().map_or(Some(column), |located| located.find(column).ok());
-        let columns = identity::columns(main.table, main.rows, profiles, &named.wishes).into_iter();
-        let shared: (Vec<usize>, Vec<usize>) = columns.filter_map(|column| Some((column, there(column)?))).unzip();
-        compared.clone_from(&shared.0);
-        let sides = [(main, &shared.0)].into_iter().chain(test.zip(Some(&shared.1)));
-        split::copies(&across_sides(sides.map(|(side, columns)| Ok(fingerprints(side, columns))))?)
+        let dependence;
+        (dependence, *comparison) = copies::find(named, (main, test), profiles, there);
+        dependence
     })
 }
 
@@ -203,22 +182,13 @@ fn across_sides<T>(mut sides: impl Iterator<Item = Result<Vec<T>>>) -> Result<Ve
     Ok(values)
 }
 
-fn fingerprints(side: Side<'_>, columns: &[usize]) -> Vec<u64> {
-    let (mut prints, target) = (vec![0; side.rows.len()], side.target);
-    repeats::add(target.table, side.rows, &[target.column], 0, &mut prints);
-    repeats::add(side.table, side.rows, columns, 1, &mut prints);
-    prints
-}
-
 fn groups(side: Side<'_>, column: usize) -> Result<Vec<u64>> {
     let named = |cell| match cell {
         Cell::Number(value) => (!value.is_nan()).then_some(0.0),
         other => (other != Cell::Missing).then_some(0.0),
     };
     values(side.table, side.rows, column, named, "names no group; every row needs one")?;
-    let mut prints = vec![0; side.rows.len()];
-    repeats::add(side.table, side.rows, &[column], 0, &mut prints);
-    Ok(prints)
+    Ok(repeats::fingerprints(side.table, side.rows, &[column]))
 }
 
 fn times(side: Side<'_>, column: usize) -> Result<Vec<f64>> {

@@ -3,6 +3,7 @@
 use mlt_core::Targets;
 
 use super::lesson::Lesson;
+use super::plan::Repeats;
 use crate::certify::words::{count, some_of};
 use crate::diagnose::Diagnostics;
 use crate::prepare::encoder::Encoder;
@@ -84,7 +85,7 @@ pub struct Findings {
     present: Vec<usize>,
     rare: Vec<usize>,
     weightless: usize,
-    repeats: usize,
+    repeats: Repeats,
     skipped_in_test: usize,
     /// The columns that may be leaks.
     pub suspects: Vec<usize>,
@@ -98,7 +99,7 @@ impl Findings {
         lesson: &Lesson<'_>,
         overall: &[Profile],
         offered: usize,
-        repeats: usize,
+        repeats: Repeats,
         skipped_in_test: usize,
     ) -> Self {
         let mut sizes = Vec::new();
@@ -125,7 +126,8 @@ impl Findings {
             Report::of_columns(encoder, &self.roles, &self.present, summary.rows.read - summary.rows.skipped);
         let rare: Vec<&str> = self.rare.iter().map(|&class| model.classes()[class].as_str()).collect();
         let (rows, weightless) = (|number| count(number, "row"), self.weightless);
-        let suspects: Vec<String> = self.suspects.iter().map(|&column| encoder.schema.name(column)).collect();
+        let [suspects, ignored] = [&self.suspects, &self.repeats.ignored]
+            .map(|columns| Vec::from_iter(columns.iter().map(|&column| encoder.schema.name(column))));
         let notices = [
             self.is_unraced.then(|| "The rows or groups are too few to compare models, so this is the linear one.".into()),
             (!suspects.is_empty()).then(|| {
@@ -139,12 +141,13 @@ impl Findings {
             (weightless > 0).then(|| format!("Of weight 0, and so without effect on training: {}.", rows(weightless))),
             (!rare.is_empty()).then(|| format!("Classes with fewer than {RARE} training rows: {}.", some_of(&rare))),
             (unseen > 0).then(|| format!("Held out with a class that training never saw, and so wrong: {}.", rows(unseen))),
-            (self.repeats > 0 && summary.certificate.is_some()).then(|| {
+            (self.repeats.count > 0 && summary.certificate.is_some()).then(|| {
                 format!(
-                    "Repeats of an earlier row: {}. They may be copies, so the certificate allows for that; if each is an \
+                    "Repeats of an earlier row{}: {}. They may be copies, so the certificate allows for that; if each is an \
                      observation of its own, pass --independent-rows{}.",
-                    rows(self.repeats),
-                    if 2 * self.repeats > summary.rows.read { ", which here can also give a far better model" } else { "" }
+                    if ignored.is_empty() { String::new() } else { format!(", but for {}", some_of(&ignored)) },
+                    rows(self.repeats.count),
+                    if 2 * self.repeats.count > summary.rows.read { ", which here can also give a far better model" } else { "" }
                 )
             }),
         ];

@@ -2,6 +2,7 @@
 
 mod audits;
 mod auto;
+mod copies;
 mod coverage;
 mod dates;
 mod learners;

@@ -101,22 +101,6 @@ fn copies_are_found_behind_row_numbers_and_ids() {
 }
 
 #[test]
-fn copies_are_found_behind_any_column_that_differs_in_every_row() {
-    let mut rng = Seed::from(3).rng();
-    let distinct: Vec<String> =
-        (0..100).map(|_| format!("{},{},{},{}", rng.normal(), rng.normal(), rng.normal(), rng.below(2))).collect();
-    let ids: [&dyn Fn(usize) -> String; 3] =
-        [&|at| (5000 + at * 7919 % 10_007).to_string(), &|at| (at as f64 / 3.0).to_string(), &|at| {
-            format!("exported as number {at}")
-        }];
-    for (id, copies) in ids.iter().flat_map(|id| [(id, 1), (id, 3)]) {
-        let rows = distinct.iter().cycle().take(100 * copies).enumerate().map(|(at, row)| format!("{},{row}", id(at)));
-        let model = saved(&predicting("y"), Examples::new(table("obs,a,b,c,y", rows)), 0);
-        assert_eq!(model.certificate().unwrap().parts.len(), if copies > 1 { 2 } else { 0 }, "{}", id(1));
-    }
-}
-
-#[test]
 fn every_cut_and_every_flipped_bit_of_a_file_is_refused_or_changes_nothing() {
     let (model, bytes) = (shop_model(), shop_model().to_bytes().unwrap());
     for at in 0..bytes.len() {
