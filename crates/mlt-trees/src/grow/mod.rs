@@ -17,6 +17,7 @@ mod newton;
 mod partition;
 mod plain;
 mod scan;
+mod screen;
 mod search;
 mod sift;
 mod sorted;

@@ -73,6 +73,12 @@ impl<'a, C: Criterion> Scan<'a, C> {
         self.best.is_some()
     }
 
+    /// Returns the sums of the best split's left side, if there is one.
+    #[inline(always)]
+    pub(super) fn best_left(&self) -> Option<&[i64]> {
+        self.has_split().then_some(&self.room.best_left)
+    }
+
     /// Tells whether the rows outside a bin with these sums are enough for a side.
     #[inline(always)]
     pub(super) fn may_leave(&self, bin: &[i64]) -> bool {

@@ -6,6 +6,7 @@ use super::direct::Direct;
 use super::drawn::Drawn;
 use super::histogram::add_zeros;
 use super::scan::{Room, Scan};
+use super::screen::Screen;
 use super::sorted::Sorted;
 use super::{Criterion, Growth, Split};
 use crate::bins::{BYTE_BINS, Binned, Codes, Sparse};
@@ -130,10 +131,17 @@ fn search_histogram<C: Criterion>(x: &Binned, histogram: &mut [i64], columns: &[
     simd::vectorized(
         #[inline(always)]
         || {
+            let mut screen = packed.map(|(_, l2)| Screen::new(scan.total[0], scan.sizes().0, l2));
             for &at in columns {
                 let (at, slots) = (at as usize, x.bins.slots(at as usize));
                 let (column, sums) = (&x.bins.columns[at], &mut histogram[slots.start * width..slots.end * width]);
                 if let Codes::Sparse(sparse) = &x.codes {
+                    if let Some(screen) = &mut screen {
+                        if !screen.passes(sums, sparse.zeros[at].into()) {
+                            continue;
+                        }
+                        scan.best_left().inspect(|left| screen.raise(left[0]));
+                    }
                     add_zeros(sparse, at, sums, scan.total);
                     if !scan.may_leave(&sums[usize::from(sparse.zeros[at]) * width..]) {
                         continue;
