@@ -25,10 +25,12 @@ pub fn build(sh: &Shell, workspace: &Metadata, binary: Option<&str>) -> Result<(
         None => crate::release_binary(sh, workspace)?,
     };
     let version = cmd!(sh, "{binary} --version").read()?.replace(' ', "-");
-    let name = format!("{version}-{}", cmd!(sh, "rustc --print host-tuple").read()?);
+    let host = cmd!(sh, "rustc --print host-tuple").read()?;
+    let name = format!("{version}-{host}");
 
     let stage = sh.create_temp_dir()?;
     lay_out(sh, &binary, stage.path())?;
+    sh.write_file(stage.path().join("THIRD-PARTY-LICENSES"), crate::notices::of_command(sh, &host)?)?;
     let archive = sh.create_dir(workspace.target_directory.join("dist"))?.join(format!("{name}.tar.gz"));
     let draft = archive.with_extension("part");
     let mut tar = tar::Builder::new(GzEncoder::new(File::create(&draft)?, Compression::default()));

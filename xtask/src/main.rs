@@ -5,6 +5,7 @@ mod docs;
 mod fuzz;
 mod images;
 mod layers;
+mod notices;
 mod pages;
 mod peers;
 mod portable;
