@@ -10,7 +10,6 @@ exit status is 1 if mlt's is less accurate than allowed, or slower than the goal
 from __future__ import annotations
 
 import argparse
-import json
 import sys
 import tempfile
 import time
@@ -20,8 +19,9 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
-from options import parser_for
-from peers import RUNS, Data
+from families.common import Data
+from options import parser_for, print_verdicts
+from peers import RUNS
 from race import Mlt
 from workloads import Array, forest_rows
 
@@ -79,13 +79,7 @@ def main() -> int:
     parser.add_argument("--json", action="store_true", help="one object a line")
     args = parser.parse_args()
 
-    verdicts = []
-    for rows in args.rows:
-        for task in args.names:
-            row = race(task, rows, args)
-            verdicts.append(row["verdict"])
-            print(json.dumps(row) if args.json else describe(row), flush=True)
-    return int(any(verdict != "ok" for verdict in verdicts))
+    return print_verdicts((race(task, rows, args) for rows in args.rows for task in args.names), describe, args.json)
 
 
 if __name__ == "__main__":

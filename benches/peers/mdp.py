@@ -26,7 +26,7 @@ import polars as pl
 from quantecon.markov import DiscreteDP
 from scipy import sparse
 
-from options import parser_for
+from options import parser_for, print_verdicts
 from peers import RUNS
 from workloads import Array
 
@@ -154,12 +154,7 @@ def main() -> int:
     parser.add_argument("--json", action="store_true", help="one object a line")
     args = parser.parse_args()
 
-    all_ok = True
-    for name in args.names:
-        row = race(name, args)
-        all_ok &= row["verdict"] == "ok"
-        print(json.dumps(row) if args.json else describe(row), flush=True)
-    return int(not all_ok)
+    return print_verdicts((race(name, args) for name in args.names), describe, args.json)
 
 
 if __name__ == "__main__":

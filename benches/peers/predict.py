@@ -25,8 +25,9 @@ from typing import Any
 
 import numpy as np
 
-from options import parser_for
-from peers import RUNS, THREADS, Data
+from families.common import THREADS, Data
+from options import parser_for, print_verdicts
+from peers import RUNS
 from race import TORCH, Mlt
 from workloads import Array, materialise
 
@@ -163,16 +164,12 @@ def main() -> int:
     parser.add_argument("--json", action="store_true", help="one object a line")
     args = parser.parse_args()
 
-    verdicts = []
-    for name in args.names:
-        data = Data(materialise(WORKLOADS[name].dataset, args.seed), 0.0)
-        if args.peer:
-            print(json.dumps(WORKLOADS[name].peers[args.peer](data)))
-            continue
-        for row in race(name, data, args):
-            verdicts.append(row["verdict"])
-            print(json.dumps(row) if args.json else describe(row), flush=True)
-    return int(any(verdict != "ok" for verdict in verdicts))
+    data = ((name, Data(materialise(WORKLOADS[name].dataset, args.seed), 0.0)) for name in args.names)
+    if args.peer:
+        for name, own in data:
+            print(json.dumps(WORKLOADS[name].peers[args.peer](own)))
+        return 0
+    return print_verdicts((row for name, own in data for row in race(name, own, args)), describe, args.json)
 
 
 if __name__ == "__main__":
