@@ -122,8 +122,14 @@ pub fn name(path: &Path) -> String {
 /// Reads the labels of the rows of `data`. One column of words may or may not start with a header; the count settles it.
 pub fn labels(path: &Path, data: &Table<'_>, like: &ReadOptions, cx: &Context<'_>) -> Result<Table<'static>, Failure> {
     let (encoding, missing) = (like.encoding.clone(), like.missing.clone());
-    let options =
-        ReadOptions { encoding, missing, decimal: like.decimal, spelled: vec!["1".into()], ..Default::default() };
+    let options = ReadOptions {
+        encoding,
+        prefer_utf8: like.prefer_utf8,
+        missing,
+        decimal: like.decimal,
+        spelled: vec!["1".into()],
+        ..Default::default()
+    };
     let (Input { table, shape, .. }, rows) = (mlt_io::read(path, &options, cx)?, data.n_rows());
     if let Some(shape) = shape.filter(|shape| shape.size() > 1) {
         let advice = if data.n_columns() == 1 { "; the two files seem to be swapped" } else { "" };

@@ -1,4 +1,9 @@
-//! Words that stand for no value, or for true and false, where their column bears that out.
+//! Words that stand for no value, or for true and false, where their column bears that out; and percentages.
+
+/// Moves a number's decimal point so many `places` to the right. Multiplying would not turn 0.07 into exactly 7.
+pub fn move_point(number: f64, places: i32) -> f64 {
+    format!("{number}e{places}").parse().unwrap_or(number)
+}
 
 /// Tells whether `text` means a missing value among numbers or dates, though elsewhere it may name a category.
 pub fn is_placeholder(text: &str) -> bool {

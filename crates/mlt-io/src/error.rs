@@ -86,9 +86,7 @@ pub enum Problem {
     #[error("line {line}, column {column}: `{value}` is not {expected}")]
     Date { line: usize, column: String, value: String, expected: &'static str },
 
-    #[error(
-        "line {line}, column {column}: {value} has no `{unit}`, though earlier cells do, so its scale is not known"
-    )]
+    #[error("line {line}, column {column}: {value} has no `{unit}`, though other cells do, so its scale is not known")]
     BareNumber { line: usize, column: String, value: f64, unit: char },
 
     #[error(

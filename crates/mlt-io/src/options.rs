@@ -110,7 +110,7 @@ pub enum TotalRow {
     },
     /// It is skipped.
     Skip,
-    /// It is data.
+    /// It is data, and so is a last row of sums that has no label.
     Keep,
 }
 
@@ -133,6 +133,9 @@ pub struct ReadOptions {
     pub total_row: TotalRow,
     /// A WHATWG label such as `windows-1252`. The default is UTF-8, or what a byte-order mark says.
     pub encoding: Option<String>,
+    /// Whether a file that is valid UTF-8 throughout is read so, whatever [`encoding`](Self::encoding) says, as when one
+    /// option serves several files. Standard input, and an encoding that does not extend ASCII, are not affected.
+    pub prefer_utf8: bool,
     /// More spellings of a missing value. A number matches by value.
     pub missing: Vec<String>,
     /// The decimal mark, `.` or `,`. The other one separates thousands.
@@ -149,6 +152,9 @@ pub struct ReadOptions {
     pub unused: Vec<String>,
     /// Columns whose cells are all kept as texts, unless missing.
     pub verbatim: Vec<String>,
+    /// Columns that are read as numbers even if they are [`verbatim`](Self::verbatim). There a whole number that would
+    /// lose digits, such as `007` or one of over 15, stays a text.
+    pub numeric: Vec<String>,
     /// Columns whose [`spellings`](mlt_core::table::Column::spellings) are wanted.
     pub spelled: Vec<String>,
     /// Columns whose texts are dates or date-times, to be read as seconds since 1970.

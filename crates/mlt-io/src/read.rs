@@ -143,7 +143,7 @@ fn deliver(path: &Path, options: &ReadOptions, cx: &Context<'_>, parts: Delivery
         #[allow(unreachable_patterns, reason = "one of the two may be built")]
         Format::Parquet | Format::Xlsx => return Err(Problem::Feature { format }),
         Format::Table | Format::JsonLines | Format::Libsvm => {
-            let mut chunks = Chunks::new(opened, options.encoding.as_deref())?;
+            let mut chunks = Chunks::new(opened, crate::text::encoding::of(path, options)?);
             let skipped = chunks.skip(options.skip)?;
             let is_open = options.format.is_none() && options.delimiter.is_none();
             if format == Format::JsonLines || is_open && json::is_json(chunks.head()?.0) {

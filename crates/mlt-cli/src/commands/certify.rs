@@ -165,6 +165,7 @@ impl Certify {
             names.clone().chain(answers.clone().filter(|_| self.task == Some(Task::Classification))).cloned().collect();
         options.only = names.chain(answers).cloned().collect();
         options.expected = options.only.iter().filter(|name| name.parse::<usize>().is_err()).cloned().collect();
+        options.prefer_utf8 = self.files.len() > 1;
         input::prove_totals(&mut options, audit.truth.as_ref());
         options
     }

@@ -95,6 +95,7 @@ impl ExploreArgs {
         let inputs = Vec::from_iter(further.into_iter().chain([&*self.data]));
         self.result.check_with_model(&inputs, self.out.as_deref())?;
         let (name, mut notices) = (input::name(&self.data), Vec::new());
+        let options = &ReadOptions { prefer_utf8: further.is_some(), ..options.clone() };
         let found = progress::watch(self.seed, |cx| -> Result<_, Failure> {
             let data = mlt_io::read(&self.data, options, cx)?;
             notices.extend(data.notices.iter().map(|notice| format!("{name}: {notice}")));

@@ -126,8 +126,10 @@ impl Predict {
     fn read_options(&self, reading: Reading) -> ReadOptions {
         let Reading { inputs, header, verbatim, missing, zero_based, .. } = reading;
         let mut options = self.read.options();
-        let is_input = |name: &String| inputs.iter().any(|input| input.to_lowercase() == name.to_lowercase());
-        options.verbatim = self.keep.iter().filter(|name| !is_input(name)).cloned().chain(verbatim).collect();
+        let as_spelt = HashSet::<&String>::from_iter(&verbatim);
+        options.numeric =
+            inputs.iter().filter(|name| !self.keep.is_empty() && !as_spelt.contains(name)).cloned().collect();
+        options.verbatim = [&self.keep[..], &verbatim].concat();
         options.missing.extend(missing);
         options.zero_based |= zero_based;
         options.width = Some(inputs.len());

@@ -82,6 +82,7 @@ fn list<'a>(columns: impl Iterator<Item = &'a ColumnReport> + Clone) -> Option<S
                     _ => "level",
                 };
                 let parts = column.parts.iter().map(ToString::to_string);
+                let parts = parts.chain(column.held_out_from.iter().map(|time| format!("held out from {time}")));
                 parts.chain(column.levels.map(|levels| count(levels, unit))).chain(missing).collect()
             }
         };
@@ -99,7 +100,12 @@ pub fn columns_json(report: &Report) -> Value {
     let column = |column: &ColumnReport| {
         let reason = if let Role::LeftOut(why) = column.role { Some(why.to_string()) } else { None };
         let ColumnReport { name, role, levels, missing, .. } = column;
-        json!({"name": name, "role": role.to_string(), "reason": reason, "levels": levels, "missing": missing})
+        let mut entry =
+            json!({"name": name, "role": role.to_string(), "reason": reason, "levels": levels, "missing": missing});
+        if let Some(time) = &column.held_out_from {
+            entry["held_out_from"] = json!(time);
+        }
+        entry
     };
     report.columns.iter().map(column).collect()
 }

@@ -53,6 +53,7 @@ pub struct Texts {
     joined: String,
     ends: Vec<usize>,
     day_first: Option<bool>,
+    is_percent: bool,
 }
 
 impl Texts {
@@ -96,6 +97,16 @@ impl Texts {
     /// Says whether `01/02/2020` is in February here, as a user or earlier rows have settled it.
     pub fn set_day_first(&mut self, day_first: Option<bool>) {
         self.day_first = day_first;
+    }
+
+    /// Tells whether the column's numbers were written as percentages, so that 0.12 was `12%`.
+    pub fn is_percent(&self) -> bool {
+        self.is_percent
+    }
+
+    /// Says whether the column's numbers were written as percentages.
+    pub fn set_percent(&mut self, is_percent: bool) {
+        self.is_percent = is_percent;
     }
 }
 

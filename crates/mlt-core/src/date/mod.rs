@@ -16,7 +16,7 @@ mod written;
 
 use std::fmt;
 
-pub use written::{Doubt, Written, shown_order};
+pub use written::{Doubt, Written, shown_order, time_of_day};
 
 /// The seconds in a day.
 pub const DAY: f64 = 86_400.0;

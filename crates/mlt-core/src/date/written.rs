@@ -15,6 +15,7 @@ pub struct Written {
     year_first: Option<Moment>,
     /// Whether it may be a day without its year, as `Aug-20` may.
     may_lack_year: bool,
+    lacks_century: bool,
     is_sure: bool,
 }
 
@@ -36,7 +37,7 @@ impl Written {
     pub fn parse(text: &str) -> Option<Self> {
         if let Some((month, number)) = short_month(text) {
             let may_lack_year = Moment::of_date(2000, month, number).is_some();
-            return Some(Self { may_lack_year, ..Self::of(Moment::of_date(whole_year(number), month, 1), true) });
+            return Some(Self { may_lack_year, ..Self::of_year((whole_year(number), false), month, 1) });
         }
         let mut rest = Rest(text.as_bytes().trim_ascii());
         if rest.name(&WEEKDAYS).is_some() {
@@ -44,9 +45,7 @@ impl Written {
         }
         let mut written = rest.date()?;
         if !rest.0.is_empty() {
-            let (time, offset) = rest.time()?;
-            let later = |day: Moment| Moment { clock: day.clock + time, offset };
-            [written.day_first, written.month_first, written.year_first] = written.readings().map(|day| day.map(later));
+            written = written.at(rest.time()?);
         }
         (rest.0.is_empty() && written.readings() != [None; 3]).then_some(written)
     }
@@ -97,13 +96,36 @@ impl Written {
         self.may_lack_year
     }
 
+    /// Tells whether its year has two digits.
+    pub fn lacks_century(self) -> bool {
+        self.lacks_century
+    }
+
     /// Tells whether it can hardly be anything else. `10.11.12` may be a version, and `2011-12` a season.
     pub fn is_sure(self) -> bool {
         self.is_sure
     }
 
     fn of(moment: Option<Moment>, is_sure: bool) -> Self {
-        Self { day_first: moment, month_first: moment, year_first: None, may_lack_year: false, is_sure }
+        Self {
+            day_first: moment,
+            month_first: moment,
+            year_first: None,
+            may_lack_year: false,
+            lacks_century: false,
+            is_sure,
+        }
+    }
+
+    /// Takes a year, with whether it has all its digits, and a month that is named.
+    fn of_year((year, is_whole): (u32, bool), month: u32, day: u32) -> Self {
+        Self { lacks_century: !is_whole, ..Self::of(Moment::of_date(year, month, day), true) }
+    }
+
+    fn at(mut self, (time, offset): (f64, i32)) -> Self {
+        let later = |day: Moment| Moment { clock: day.clock + time, offset };
+        [self.day_first, self.month_first, self.year_first] = self.readings().map(|day| day.map(later));
+        self
     }
 
     fn readings(self) -> [Option<Moment>; 3] {
@@ -122,6 +144,13 @@ pub fn shown_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<bool> {
         _ => None,
     });
     shown.or_else(|| are_months(&months).then_some(false))
+}
+
+/// Reads a time of day that stands alone, such as `14:00`, `14:00:00` or `2:00 PM`, as the seconds since midnight.
+pub fn time_of_day(text: &str) -> Option<f64> {
+    let mut rest = Rest(text.as_bytes());
+    let (seconds, offset) = matches!(rest.0, [_, b':', ..] | [_, _, b':', ..]).then(|| rest.time())??;
+    (text.starts_with(|first: char| first.is_ascii_digit()) && rest.0.is_empty() && offset == 0).then_some(seconds)
 }
 
 /// Rules out most texts that are no dates, and those that start with the year, at a glance.
@@ -180,9 +209,8 @@ impl<'a> Rest<'a> {
         self.word(&["st", "nd", "rd", "th"]);
         self.skip(b",-/ ");
         // C's `ctime` puts the time before the year.
-        let (time, offset) = if self.0.get(2) == Some(&b':') { self.time()? } else { (0.0, 0) };
-        let start = Moment::of_date(self.year()?.0, month, day)?;
-        Some(Written::of(Some(Moment { clock: start.clock + time, offset }), true))
+        let time = if self.0.get(2) == Some(&b':') { self.time()? } else { (0.0, 0) };
+        Some(Written::of_year(self.year()?, month, day).at(time))
     }
 
     fn after_day_or_month(&mut self, first: u32, length: usize) -> Option<Written> {
@@ -192,7 +220,7 @@ impl<'a> Rest<'a> {
         if let Some(month) = named.name(&MONTHS) {
             named.skip(b".,-/ ");
             self.0 = named.0;
-            return Some(Written::of(Moment::of_date(self.year()?.0, month, first), true));
+            return Some(Written::of_year(self.year()?, month, first));
         }
         let mark = self.byte(b"/.-")?;
         self.space_after(mark);
@@ -213,6 +241,7 @@ impl<'a> Rest<'a> {
             month_first: Moment::of_date(year, first, second),
             year_first: Moment::of_date(whole_year(first), second, year % 100).filter(|_| !is_whole && mark == b'-'),
             may_lack_year: false,
+            lacks_century: !is_whole,
             is_sure: is_whole && is_usual(year) || mark == b'/',
         })
     }

@@ -27,6 +27,11 @@ impl Dialect {
         self.delimiter == Delimiter::Byte(b'\t')
     }
 
+    /// Tells whether the point in `1.200` may well separate thousands. Semicolons are written where it does.
+    pub fn doubts_points(self) -> bool {
+        self.delimiter == Delimiter::Byte(b';')
+    }
+
     /// Tells whether only padding lies between a quote and the edge of its field, given the bytes going away from it.
     #[inline]
     fn at_edge<'a>(self, mut outwards: impl Iterator<Item = &'a u8>) -> bool {

@@ -8,9 +8,8 @@ use mlt_core::table::Cell;
 
 use super::parser::Plan;
 use crate::text::batch::Batch;
-use crate::text::settle::{Decimal, Marked, has_two_readings};
+use crate::text::habit::{Decimal, Marked, has_two_readings};
 use crate::values::interner::Interner;
-use crate::values::usage::Usage;
 
 /// The columns that one thread still watches.
 #[derive(Default)]
@@ -25,7 +24,7 @@ impl Watch {
     /// Tells whether the rows of a chunk's `text` need [`check`](Self::check).
     pub fn is_needed(&mut self, plan: &Plan, text: &str) -> bool {
         if self.done.is_empty() && !matches!(plan.decimal, Decimal::Stated(_)) {
-            self.done.extend((0..plan.width).map(|column| plan.usages[column] != Usage::Values || !plan.used[column]));
+            self.done.extend((0..plan.width).map(|column| !plan.usages[column].has_values() || !plan.used[column]));
             self.find_runs(plan);
         }
         !self.runs.is_empty() && memchr::memchr(plan.decimal.mark().byte(), text.as_bytes()).is_some()
@@ -33,7 +32,7 @@ impl Watch {
 
     fn find_runs(&mut self, plan: &Plan) {
         self.runs.clear();
-        let may_hold = |at: usize| plan.unshown[at] && plan.usages[at] == Usage::Values && plan.used[at];
+        let may_hold = |at: usize| plan.unshown[at] && plan.usages[at].has_values() && plan.used[at];
         for column in (0..plan.width).filter(|&column| !self.done[column] || may_hold(column)) {
             match self.runs.last_mut() {
                 Some(run) if run.end == column => run.end += 1,

@@ -8,6 +8,7 @@ mod marks;
 mod parser;
 mod recent;
 pub mod sniff;
+pub mod tail;
 
 use encoding_rs::UTF_8;
 use mlt_core::Context;
@@ -35,6 +36,7 @@ pub fn read(
     let Layout { dialect, decimal, unshown, header, columns, filled_width, lines_before, notices } = layout;
 
     let width = columns.len();
+    chunks.width = width;
     let (usages, spelled) = Usage::of_columns(&columns, options);
     let (day_first, used) = (options.day_first, used(&columns, options));
     let plan = Plan { dialect, encoding, decimal, unshown, day_first, missing, width, usages, used, spelled };

@@ -12,7 +12,7 @@ use super::marks::Watch;
 use super::recent::Recent;
 use crate::text::batch::Batch;
 use crate::text::chunks::{Chunk, as_text};
-use crate::text::settle::{Decimal, Habit};
+use crate::text::habit::{Decimal, Habit};
 use crate::text::{Syntax, total};
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
@@ -57,12 +57,13 @@ impl Syntax for Plan {
 
     fn habit(&self, index: usize, _: &Column) -> Habit {
         // What is ambiguous in a column that nobody uses is no fault.
-        let usage = Some(self.usages[index]).filter(|&usage| usage != Usage::Values || self.used[index]);
+        let usage = Some(self.usages[index]).filter(|&usage| !usage.has_values() || self.used[index]);
         Habit::new(usage.unwrap_or(Usage::Verbatim), self.decimal, self.day_first)
+            .doubting_points(self.dialect.doubts_points())
     }
 
     fn is_interpreted(&self, index: usize, _: &Column) -> bool {
-        self.usages[index] == Usage::Times || self.usages[index] == Usage::Values && self.used[index]
+        self.usages[index] == Usage::Times || self.usages[index].has_values() && self.used[index]
     }
 
     fn parse(&self, chunk: &Chunk, scratch: &mut Scratch, batch: &mut Batch) -> Result<(), Problem> {
@@ -79,7 +80,7 @@ impl Syntax for Plan {
 
         // Every field gets a cell, which is NaN until it is read. Rows then close up over the fields that are dropped.
         batch.cells.resize(fields.starts().len() - 1, 0.0);
-        let unconverted = |&column: &usize| matches!(plan.usages[column], Usage::Verbatim | Usage::Ignored);
+        let unconverted = |&column: &usize| plan.usages[column].needs_digits() || plan.usages[column] == Usage::Ignored;
         let unconverted: Vec<usize> = (0..width).filter(unconverted).collect();
         let mut read_from = usize::MAX;
         // Converting every field at once is about four times as fast as reading one alone.

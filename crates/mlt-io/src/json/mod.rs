@@ -71,6 +71,7 @@ struct Selection {
     only: Keys,
     times: Keys,
     verbatim: Keys,
+    numeric: Keys,
     spelled: Keys,
     /// The awaited names that the first lines lack.
     awaited: Vec<String>,
@@ -79,15 +80,16 @@ struct Selection {
 impl Selection {
     /// Resolves the options, given the `columns` of the first lines.
     fn new(options: &ReadOptions, columns: &[Column]) -> Self {
-        let [only, times, verbatim, spelled] =
-            [&options.only, &options.times, &options.verbatim, &options.spelled].map(|names| Keys::new(names, columns));
+        let [only, times, verbatim, numeric, spelled] =
+            [&options.only, &options.times, &options.verbatim, &options.numeric, &options.spelled]
+                .map(|names| Keys::new(names, columns));
         // A column's number beyond the first lines' could come to mean any key.
         let all = options.only.is_empty() || only.unseen.iter().any(|name| name.parse::<usize>().is_ok());
-        Self { all, only, times, verbatim, spelled, awaited: Keys::new(&options.awaited, columns).unseen }
+        Self { all, only, times, verbatim, numeric, spelled, awaited: Keys::new(&options.awaited, columns).unseen }
     }
 
     fn usage(&self, key: &str) -> Usage {
-        Usage::new(self.all || self.only.has(key), self.times.has(key), self.verbatim.has(key))
+        Usage::new(self.all || self.only.has(key), self.times.has(key), self.verbatim.has(key), self.numeric.has(key))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::error::shown;
 use crate::text::Syntax;
 use crate::text::batch::{Batch, Keyed};
 use crate::text::chunks::{Chunk, as_text};
-use crate::text::settle::{Decimal, Habit};
+use crate::text::habit::{Decimal, Habit};
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
 use crate::values::number::Mark;
@@ -56,7 +56,10 @@ impl Syntax for Plan {
     }
 
     fn is_interpreted(&self, _: usize, column: &Column) -> bool {
-        column.name.as_deref().is_some_and(|key| matches!(self.selection.usage(key), Usage::Values | Usage::Times))
+        column
+            .name
+            .as_deref()
+            .is_some_and(|key| matches!(self.selection.usage(key), Usage::Values | Usage::Exact | Usage::Times))
     }
 
     fn admits(&self, key: &str) -> bool {
@@ -182,7 +185,7 @@ fn read_cell(value: &str, usage: Usage, missing: &Missing, texts: &mut Interner)
     match number {
         _ if text.is_empty() || missing.is_added(&text) => Cell::Missing,
         Some(number) if missing.is_number(number) => Cell::Missing,
-        Some(number) if usage != Usage::Verbatim => Cell::Number(number),
+        Some(number) if !usage.keeps(&text) => Cell::Number(number),
         _ => Cell::Text(texts.index(&text)),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::settle::Marked;
+use super::habit::Marked;
 use crate::libsvm::Rows;
 use crate::values::interner::Interner;
 

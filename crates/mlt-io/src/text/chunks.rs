@@ -8,6 +8,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use crate::delimited::dialect::{Dialect, Quoted, line_ends, line_of};
+use crate::delimited::tail::Tail;
 use crate::source::{Meter, Opened, Stream};
 use crate::{Problem, limits};
 
@@ -39,22 +40,30 @@ pub struct Chunks {
     /// Bytes that were read but not handed out.
     ahead: Vec<u8>,
     ended: bool,
+    /// The fields in a row, if this is a table that may have a footer.
+    pub width: usize,
+    tail: Tail,
+    /// The notice of the footer, once that has been passed over.
+    pub footer: Option<String>,
 }
 
 impl Chunks {
-    /// Decodes `source` by its byte-order mark, or else by `label`.
-    pub fn new(source: Opened, label: Option<&str>) -> Result<Self, Problem> {
-        let named = |label: &str| {
-            let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-            let found = known(label).or_else(|| known(&label.replace(['-', '_'], "")));
-            found.ok_or_else(|| Problem::UnknownEncoding { label: label.into() })
-        };
-        let named = label.map_or(Ok(UTF_8), named)?;
+    /// Decodes `source` by its byte-order mark, or else by the encoding that is `named`.
+    pub fn new(source: Opened, named: &'static Encoding) -> Self {
         let encoding = Encoding::for_bom(&source.magic).map_or(named, |(marked, _)| marked);
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true);
         let stream = Box::new(decoder.build(source.stream));
-        Ok(Self { stream, meter: source.meter, encoding, ahead: Vec::new(), ended: false })
+        Self {
+            stream,
+            meter: source.meter,
+            encoding,
+            ahead: Vec::new(),
+            ended: false,
+            width: 0,
+            tail: Tail::default(),
+            footer: None,
+        }
     }
 
     /// Tells whether the stream has been read to its end.
@@ -115,8 +124,18 @@ impl Chunks {
             let (bytes, at_limit) = (&chunk.room[..held], size >= limits::ROW_BYTES);
             chunk.len = chunk.quoted.find(&bytes[..whole_lines(bytes)], dialect, self.ended || at_limit);
             if chunk.len > 0 || self.ended {
+                // What may be a footer waits for the next chunk, until the stream has ended.
+                self.tail.advance(&bytes[..chunk.len], &chunk.quoted, dialect, self.width);
+                let footer = self.tail.footer().filter(|_| self.ended);
+                let start = if self.ended { footer.as_ref().map(|own| own.0) } else { self.tail.start() };
+                if let Some(start) = start {
+                    chunk.len = chunk.quoted.find(&bytes[..start], dialect, true);
+                }
                 self.ahead.clear();
-                self.ahead.extend_from_slice(&bytes[chunk.len..]);
+                match footer {
+                    Some((_, notice)) => self.footer = Some(notice),
+                    None => self.ahead.extend_from_slice(&bytes[chunk.len..]),
+                }
                 chunk.share = self.meter.share();
                 return Ok(chunk.len > 0);
             }

@@ -6,9 +6,10 @@ use mlt_core::date::{Written, shown_order};
 use mlt_core::spelling::is_placeholder;
 use mlt_core::table::Texts;
 
-use super::settle::{FIRST_WORDS, Habit};
+use super::habit::Habit;
+use super::settle::FIRST_WORDS;
 use crate::values::date::is_date;
-use crate::values::number::{Mark, UNITS, undressed};
+use crate::values::number::{Mark, undressed, unit_of};
 
 /// What the texts of one column of one table have shown.
 #[derive(Default, Clone)]
@@ -45,7 +46,7 @@ impl Doubts {
         while self.mark != Question::Closed
             && let Some(text) = new.next()
         {
-            let amount = undressed(text, text.chars().find(|sign| UNITS.contains(sign)));
+            let amount = undressed(text, unit_of(text));
             self.mark = match (Mark::Point.grouped(&amount), Mark::Comma.grouped(&amount)) {
                 (Some(point), Some(comma)) if point == comma => self.mark,
                 (Some(_), Some(_)) => Question::Open,

@@ -7,7 +7,7 @@ use mlt_core::limits::CLASSES;
 use mlt_core::table::{Cell, Column, Lines, Texts};
 
 use super::batch::Batch;
-use super::settle::Marked;
+use super::habit::Marked;
 use crate::values::interner::Interner;
 use crate::{Problem, limits, memory};
 

@@ -10,9 +10,12 @@
 pub mod batch;
 pub mod chunks;
 mod doubt;
+pub mod encoding;
+pub mod footer;
 pub mod gather;
+pub mod habit;
 pub mod pipeline;
-pub mod settle;
+mod settle;
 pub mod total;
 
 use mlt_core::Context;
@@ -22,7 +25,7 @@ use self::batch::Batch;
 use self::chunks::{Chunk, Chunks};
 use self::doubt::Doubts;
 use self::gather::Gatherer;
-use self::settle::Habit;
+use self::habit::Habit;
 use self::total::Totals;
 use crate::delimited::dialect::Dialect;
 use crate::read::{Delivery, report};
@@ -131,7 +134,7 @@ pub fn read(
         return Err(if_empty);
     }
     ready.map_or(Ok(()), delivery.visit)?;
-    notices.extend(gatherer.notices().chain(total).chain(settled));
+    notices.extend(gatherer.notices().chain(total).chain(chunks.footer).chain(settled));
     Ok(notices)
 }
 

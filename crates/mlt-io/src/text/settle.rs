@@ -10,12 +10,12 @@ use mlt_core::spelling::is_placeholder;
 use mlt_core::table::{Cell, Texts};
 
 use super::gather::{Draft, replace_texts};
+use super::habit::{Decimal, Habit, Kind};
 use crate::Problem;
 use crate::error::shown;
 use crate::values::date::is_date;
 use crate::values::missing::Missing;
-use crate::values::number::{Mark, UNITS, is_numeral, undressed};
-use crate::values::usage::Usage;
+use crate::values::number::{Mark, is_numeral, scaled, undressed, unit_of};
 
 /// A column with no number among this many of its first distinct texts is one of words.
 pub(super) const FIRST_WORDS: usize = 16;
@@ -23,111 +23,10 @@ pub(super) const FIRST_WORDS: usize = 16;
 /// What each text of a column stands for, if it is more than a text.
 type Readings = Vec<Option<f64>>;
 
-/// What is known of a file's decimal mark.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Decimal {
-    Stated(Mark),
-    /// Shown by the first rows. A column may still show the other.
-    Seen(Mark),
-    Unknown,
-}
-
-impl Decimal {
-    /// Returns what an option says, if it is given.
-    pub fn stated(mark: Option<char>) -> Result<Option<Self>, Problem> {
-        match mark {
-            Some('.') => Ok(Some(Self::Stated(Mark::Point))),
-            Some(',') => Ok(Some(Self::Stated(Mark::Comma))),
-            Some(mark) => Err(Problem::DecimalMark { mark }),
-            None => Ok(None),
-        }
-    }
-
-    pub fn mark(self) -> Mark {
-        match self {
-            Self::Stated(mark) | Self::Seen(mark) => mark,
-            Self::Unknown => Mark::Point,
-        }
-    }
-}
-
-/// A number that the parser has read by the decimal `mark` that it holds.
-#[derive(Debug, Clone)]
-pub struct Marked {
-    pub column: usize,
-    pub line: usize,
-    pub text: String,
-    pub mark: Mark,
-}
-
-/// Tells whether `text` is one number with a decimal point and another with a decimal comma.
-pub fn has_two_readings(text: &str) -> bool {
-    // Only a group of three digits can be thousands.
-    matches!(text.as_bytes(), [.., b'.' | b',', _, _, _])
-        && Mark::Comma.grouped(text).is_some_and(|comma| Mark::Point.grouped(text).is_some_and(|point| point != comma))
-}
-
-/// How a column's texts are read, given the rows before.
-#[derive(Debug, Clone)]
-pub struct Habit {
-    kind: Kind,
-    /// Whether `01/02/2020` is in February, once that has been stated or shown.
-    day_first: Option<bool>,
-    marked: Option<Marked>,
-}
-
-#[derive(Debug, Clone, Copy)]
-enum Kind {
-    /// No text but placeholders has been met.
-    Open { decimal: Decimal, has_numbers: bool },
-    /// Texts stay texts.
-    Texts,
-    /// Numerals are numbers, and placeholders are missing.
-    Numbers { decimal: Decimal, unit: Option<char> },
-    /// Dates stay texts, and placeholders are missing.
-    Dates,
-    /// Dates are seconds. `number` is the line and value of the first plain number.
-    Times { has_dates: bool, number: Option<(usize, f64)> },
-}
-
-impl Habit {
-    /// Starts a column, before any of its cells is seen.
-    pub fn new(usage: Usage, decimal: Decimal, day_first: Option<bool>) -> Self {
-        let kind = match usage {
-            Usage::Values => Kind::Open { decimal, has_numbers: false },
-            Usage::Times => Kind::Times { has_dates: false, number: None },
-            Usage::Verbatim | Usage::Ignored => Kind::Texts,
-        };
-        Self { kind, day_first, marked: None }
-    }
-
-    /// Learns of the column's first plain number with a decimal mark. If it has one reading, it shows the mark.
-    pub fn note(&mut self, marked: Option<&Marked>) {
-        let (None, Some(marked)) = (&self.marked, marked) else { return };
-        if let Kind::Open { decimal, .. } | Kind::Numbers { decimal, .. } = &mut self.kind
-            && *decimal == Decimal::Unknown
-            && !has_two_readings(&marked.text)
-        {
-            *decimal = Decimal::Seen(marked.mark);
-        }
-        self.marked = Some(marked.clone());
-    }
-
-    pub(super) fn lacks_order(&self) -> bool {
-        self.day_first.is_none()
-    }
-
-    pub(super) fn lacks_mark(&self) -> bool {
-        matches!(
-            self.kind,
-            Kind::Open { decimal: Decimal::Unknown, .. } | Kind::Numbers { decimal: Decimal::Unknown, .. }
-        )
-    }
-}
-
 impl Draft {
     /// Reads a column's texts by its habit, which learns from them.
     pub fn settle(&mut self, column: usize, habit: &mut Habit, missing: &Missing) -> Result<(), Problem> {
+        let is_percent = self.columns[column].texts.is_percent();
         let dates = self.words(column).take(FIRST_WORDS).filter(|text| is_date(text)).count();
         if dates > 0 {
             habit.day_first = habit.day_first.or_else(|| self.columns[column].texts.day_first());
@@ -141,22 +40,23 @@ impl Draft {
             Kind::Open { decimal, has_numbers } => {
                 let words = self.words(column).take(FIRST_WORDS).count();
                 // Looking for a number takes a pass over the table, and mere words stay words beside any.
-                let may_count = words == 0 || [false, true].iter().any(|&has| self.numeric_unit(column, has).is_some());
+                let unit_if = |has: bool| self.numeric_unit(column, has_numbers, has);
+                let may_count = words == 0 || unit_if(false).or(unit_if(true)).is_some();
                 let has_numbers = has_numbers || may_count && self.first_number(column).is_some();
-                match self.numeric_unit(column, has_numbers).filter(|_| !self.columns[column].texts.is_empty()) {
-                    Some(unit) => self.settle_numbers(column, decimal, unit, true, missing)?,
+                match unit_if(has_numbers).filter(|_| !self.columns[column].texts.is_empty()) {
+                    Some(unit) => self.settle_numbers(column, habit, (decimal, unit), true, missing)?,
                     None if words == 0 => Kind::Open { decimal, has_numbers },
                     None if 2 * dates > words => self.settle_dates(column, missing),
                     None => Kind::Texts,
                 }
             }
             Kind::Numbers { decimal, unit } => {
-                if let Some(unit) = unit
+                if let Some(unit) = unit.filter(|&unit| unit != '%')
                     && let Some((line, value)) = self.first_number(column)
                 {
                     return Err(Problem::BareNumber { line, column: self.name(column), value, unit });
                 }
-                self.settle_numbers(column, decimal, unit, false, missing)?
+                self.settle_numbers(column, habit, (decimal, unit), false, missing)?
             }
         };
         if let (Kind::Numbers { decimal: Decimal::Stated(mark), .. }, Some(marked)) = (habit.kind, &habit.marked)
@@ -166,14 +66,18 @@ impl Draft {
             return Err(Problem::TwoMarks { line, column, value, mark: char::from(mark.byte()) });
         }
         self.columns[column].texts.set_day_first(habit.day_first);
+        self.columns[column]
+            .texts
+            .set_percent(is_percent || matches!(habit.kind, Kind::Numbers { unit: Some('%'), .. }));
         Ok(())
     }
 
-    /// Returns the unit, or lack of one, of a column whose texts may be numbers and placeholders.
-    fn numeric_unit(&self, column: usize, has_numbers: bool) -> Option<Option<char>> {
+    /// Returns the unit, or lack of one, of a column whose texts may be numbers and placeholders. It `had_numbers`
+    /// without a unit in earlier tables, and `has_numbers` if this one counts too.
+    fn numeric_unit(&self, column: usize, had_numbers: bool, has_numbers: bool) -> Option<Option<char>> {
         let Some(first) = self.words(column).next() else { return has_numbers.then_some(None) };
         // Beside bare numbers a unit may mean another scale, and without them `(1)` or `1-` may be a label.
-        let unit = first.chars().find(|letter| UNITS.contains(letter)).filter(|_| !has_numbers);
+        let unit = unit_of(first).filter(|&unit| !has_numbers || unit == '%' && !had_numbers);
         let is_numeric = self.words(column).take(FIRST_WORDS).any(|text| is_numeral(&undressed(text, unit)))
             && (unit.is_some() || has_numbers || self.words(column).any(is_numeral));
         is_numeric.then_some(unit)
@@ -184,8 +88,8 @@ impl Draft {
     fn settle_numbers(
         &mut self,
         column: usize,
-        mut decimal: Decimal,
-        unit: Option<char>,
+        habit: &mut Habit,
+        (mut decimal, unit): (Decimal, Option<char>),
         open: bool,
         missing: &Missing,
     ) -> Result<Kind, Problem> {
@@ -196,9 +100,9 @@ impl Draft {
         let complete = count(&readings) == all;
         if decimal == Decimal::Unknown || decimal == Decimal::Seen(mark) && !complete {
             let other = read(mark.other());
-            // With nothing against it, the point in a plain `1.234` is a decimal one.
-            let differs =
-                |((usual, other), text): ((&Option<f64>, _), &str)| *usual != other && mark.plain(text).is_none();
+            // With nothing against it, the point in a plain `1.234` or `1.234%` is a decimal one.
+            let is_plain = |text: &str| !habit.doubts_points && mark.plain(text.trim_end_matches('%')).is_some();
+            let differs = |((usual, other), text): ((&Option<f64>, _), &str)| *usual != other && !is_plain(text);
             if count(&other) == all && !complete {
                 (mark, readings) = (mark.other(), other);
             } else if count(&other) == all
@@ -214,7 +118,7 @@ impl Draft {
         }
         let first = self.words(column).next().filter(|_| open && unit.is_some() || mark != decimal.mark());
         let notice = first.and_then(|first| {
-            let value = mark.grouped(&undressed(first, unit))?;
+            let value = scaled(mark.grouped(&undressed(first, unit))?, first);
             Some(format!("read `{}` in column {} as {value}", shown(first), self.name(column)))
         });
         self.notices.extend(notice);
@@ -223,8 +127,44 @@ impl Draft {
         if texts.iter().zip(&readings).any(|(text, reading)| reading.is_some() && text.contains(['.', ','])) {
             decimal = Decimal::Stated(mark);
         }
+        if unit == Some('%') {
+            self.make_shares(column, &mut readings, &mut habit.largest_share, missing)?;
+        }
+        let texts = self.columns[column].texts.iter();
+        readings.iter_mut().zip(texts).filter(|own| habit.usage.keeps(own.1)).for_each(|own| *own.0 = None);
         self.rewrite(column, &readings, missing);
         Ok(Kind::Numbers { decimal, unit })
+    }
+
+    /// Turns the `readings` of percentages into shares, and updates the `largest`. A bare number among them is a share
+    /// too, if it is nearer to them so than it would be with the sign that it may have lost.
+    fn make_shares(
+        &self,
+        column: usize,
+        readings: &mut Readings,
+        largest: &mut f64,
+        missing: &Missing,
+    ) -> Result<(), Problem> {
+        let texts = &self.columns[column].texts;
+        for (reading, text) in readings.iter_mut().zip(texts.iter()).filter(|own| own.1.contains('%')) {
+            if let Some(value) = reading.as_mut().filter(|value| !missing.is_number(**value)) {
+                *value = scaled(*value, text);
+                *largest = largest.max(value.abs());
+            }
+        }
+        let limit = largest.max((10.0 * *largest).min(1.0));
+        let bare = |cell| match cell {
+            Cell::Number(value) => Some(value),
+            Cell::Text(index) => readings[index as usize].filter(|&value| !missing.is_number(value)),
+            Cell::Missing => None,
+        };
+        let stray = self
+            .column(column)
+            .enumerate()
+            .find_map(|(row, cell)| Some((row, bare(cell).filter(|own| own.abs() > limit)?)));
+        stray.map_or(Ok(()), |(row, value)| {
+            Err(Problem::BareNumber { line: self.line(row), column: self.name(column), value, unit: '%' })
+        })
     }
 
     /// Reads the placeholders among dates as missing.

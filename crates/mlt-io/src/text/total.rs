@@ -1,13 +1,13 @@
 //! A last row that is the total of the others.
 //!
 //! A label alone is not enough, since `Total` may name a company or a class. The row's cells must bear it out, as firmly
-//! as the caller's [`TotalRow`] asks.
+//! as the caller's [`TotalRow`] asks. Without a label they must prove it.
 
 use mlt_core::table::{Cell, Texts, find_column};
 
 use super::gather::{Draft, replace_texts};
 use crate::values::date::is_date;
-use crate::values::number::{Mark, UNITS, undressed};
+use crate::values::number::{Mark, scaled, undressed, unit_of};
 use crate::{Problem, TotalRow};
 
 /// How far a total may be from the sum, as a share of it. The cells may have been rounded after they were added up.
@@ -16,6 +16,8 @@ const SLACK: f64 = 0.005;
 const ROWS_TO_OUTWEIGH: usize = 100;
 /// Fewer numbers than this add up to the next one by chance too often for that to be a proof.
 const ROWS_TO_PROVE: usize = 5;
+/// So many must add up to the last digit, where nothing else sets the row apart.
+const ROWS_TO_PROVE_ALONE: usize = 20;
 /// A number more than this many times the largest of its column is unlike the others.
 const UNLIKE: f64 = 1.5;
 
@@ -70,6 +72,10 @@ impl Tally {
         }
     }
 
+    fn is_outweighed_by(self, total: f64) -> bool {
+        self.count >= ROWS_TO_OUTWEIGH && total.abs() >= self.size
+    }
+
     fn sign(self, total: f64) -> Sign {
         let is_near = |value: f64| (total - value).abs() <= SLACK * total.abs();
         let is_unlike = total.abs() > UNLIKE * self.largest;
@@ -107,8 +113,17 @@ impl<'a> Totals<'a> {
     /// Drops the last row of the file's last table if it is a total, which may leave no row, and returns the notice.
     /// The table's texts must not have been settled.
     pub fn judge(&self, draft: &mut Draft) -> Result<Option<String>, Problem> {
-        let Some(row) = LastRow::of(draft).filter(|_| *self.rule != TotalRow::Keep) else { return Ok(None) };
-        let (line, label, above) = (draft.line(row.index), row.label.to_owned(), row.index);
+        if *self.rule == TotalRow::Keep {
+            return Ok(None);
+        }
+        let row = LastRow::of(draft);
+        let (line, above) = (draft.line(row.index), row.index);
+        let Some(label) = row.label.map(str::to_owned) else {
+            return Ok(row.is_sums(self).then(|| {
+                draft.drop_last();
+                format!("skipped line {line}, which holds the sums of the others; --total-row keep reads it as data")
+            }));
+        };
         let is_total = match self.rule {
             _ if above == 0 && self.before.is_none() => Some(false),
             TotalRow::Skip => Some(true),
@@ -122,29 +137,28 @@ impl<'a> Totals<'a> {
                 format!("line {line} starts with `{label}` but is read as data; --total-row skip leaves it out")
             }
             Some(true) => {
-                let row = draft.cells.split_off(above * draft.columns.len());
-                row.into_iter().enumerate().for_each(|(column, cell)| draft.forget(column, Cell::unpack(cell)));
+                draft.drop_last();
                 format!("skipped line {line}, which starts with `{label}` and is the total of the others")
             }
         }))
     }
 }
 
-/// A last row that starts with the label of a total.
+/// A last row, which may start with the label of a total.
 struct LastRow<'a> {
     draft: &'a Draft,
     index: usize,
-    label: &'a str,
+    label: Option<&'a str>,
     /// The label's column, if that is read.
     column: Option<usize>,
 }
 
 impl<'a> LastRow<'a> {
-    fn of(draft: &'a Draft) -> Option<Self> {
+    fn of(draft: &'a Draft) -> Self {
         let index = draft.cells.len() / draft.columns.len() - 1;
         let first = draft.filled(index).next();
         let own = first.and_then(|column| draft.text(index, column)).filter(|text| is_label(text));
-        Some(Self { draft, index, label: own.or(draft.unread_label.as_deref())?, column: own.and(first) })
+        Self { draft, index, label: own.or(draft.unread_label.as_deref()), column: own.and(first) }
     }
 
     /// Returns the columns in which the row has a value beside its label.
@@ -166,14 +180,19 @@ impl<'a> LastRow<'a> {
 
     /// Returns a column's last number under each decimal mark that reads it, with the tally of those above it.
     fn readings(&self, column: usize, before: Tally) -> impl Iterator<Item = (f64, Tally)> {
+        self.readings_of_last(usize::MAX, column, before)
+    }
+
+    /// Is [`readings`](Self::readings), with so many of the `rows` above at most.
+    fn readings_of_last(&self, rows: usize, column: usize, before: Tally) -> impl Iterator<Item = (f64, Tally)> {
         [Mark::Point, Mark::Comma].into_iter().filter_map(move |mark| {
-            let amount = |text: &str| mark.grouped(&undressed(text, text.chars().find(|sign| UNITS.contains(sign))));
+            let amount = |text: &str| Some(scaled(mark.grouped(&undressed(text, unit_of(text)))?, text));
             let mut numbers = self.draft.column(column).map(|cell| match cell {
                 Cell::Number(value) => Some(value).filter(|value| value.is_finite()),
                 Cell::Text(index) => amount(self.draft.columns[column].texts.get(index)),
                 Cell::Missing => None,
             });
-            Some((numbers.next_back()??, numbers.flatten().fold(before, Tally::with)))
+            Some((numbers.next_back()??, numbers.rev().take(rows).flatten().fold(before, Tally::with)))
         })
     }
 
@@ -183,12 +202,39 @@ impl<'a> LastRow<'a> {
         let is_alone = self.beside().next().is_none()
             && self.draft.filled(self.index - 1).count() > 1 + usize::from(self.column.is_some());
         let vote = |(total, tally): (f64, Tally)| match tally.sign(total) {
-            _ if !is_whole => isize::from(tally.count >= ROWS_TO_OUTWEIGH && total.abs() >= tally.size),
+            _ if !is_whole => isize::from(tally.is_outweighed_by(total)),
             Sign::Sum | Sign::Proof => 1,
             sign => -isize::from(sign != Sign::Neither && tally.count > 0),
         };
         let votes = self.beside().filter_map(|column| self.readings(column, Tally::default()).map(vote).max());
         self.stands_out() || is_alone || votes.sum::<isize>() > 0
+    }
+
+    /// Tells whether a row without a label is a total: a sum that is no chance, and beside it only sums, means and blanks.
+    fn is_sums(&self, totals: &Totals<'_>) -> bool {
+        // The nearest rows rule nearly every row out, so that no whole column is added up.
+        let towers = |column| {
+            let mut nearest = self.readings_of_last(ROWS_TO_OUTWEIGH, column, Tally::default());
+            nearest.any(|(total, tally)| tally.count > 0 && total.abs() > UNLIKE * tally.largest)
+        };
+        if !self.beside().any(towers) {
+            return false;
+        }
+        let has_blanks =
+            self.draft.filled(self.index - 1).any(|column| self.draft.cell(self.index, column) == Cell::Missing);
+        let (may_be_rounded, mut is_proved) = (has_blanks && !matches!(totals.rule, TotalRow::Proved { .. }), false);
+        let least = if has_blanks { ROWS_TO_PROVE } else { ROWS_TO_PROVE_ALONE };
+        let fits = self.beside().all(|column| {
+            let before = totals.before.as_ref().map_or(Some(Tally::default()), |all| all.get(column).copied());
+            self.readings(column, before.unwrap_or_default()).any(|(total, tally)| {
+                let is_exact = (total - tally.sum).abs() <= 1e-12 * tally.size;
+                let (sign, outweighs) = (tally.sign(total), before.is_none() && tally.is_outweighed_by(total));
+                is_proved |= sign == Sign::Proof && tally.count >= least && (is_exact || may_be_rounded);
+                is_proved |= outweighs && may_be_rounded;
+                outweighs || !matches!(sign, Sign::Ordinary | Sign::Unlike)
+            })
+        });
+        fits && is_proved
     }
 
     /// Tells whether the row is a total, if its cells leave no doubt. `before` tallies the file's earlier tables.
@@ -221,12 +267,18 @@ impl Draft {
         (0..self.columns.len()).filter(move |&column| self.cell(row, column) != Cell::Missing)
     }
 
+    fn drop_last(&mut self) {
+        let row = self.cells.split_off(self.cells.len() - self.columns.len());
+        row.into_iter().enumerate().for_each(|(column, cell)| self.forget(column, Cell::unpack(cell)));
+    }
+
     /// Drops the text of a `cell` that has been removed from a column, unless another cell has it.
     fn forget(&mut self, column: usize, cell: Cell) {
         let Cell::Text(gone) = cell else { return };
         if self.column(column).all(|other| other != cell) {
             let (old, mut kept) = (&self.columns[column].texts, Texts::default());
             old.iter().zip(0..).filter(|own| own.1 != gone).for_each(|own| _ = kept.push(own.0));
+            kept.set_percent(old.is_percent());
             self.columns[column].texts = kept;
             let moved = |index: usize| Cell::Text(index as u32 - u32::from(index as u32 > gone));
             replace_texts(&mut self.cells, self.columns.len(), column, moved);

@@ -5,7 +5,7 @@ use mlt_core::limits::CLASSES;
 use mlt_core::table::{Cell, Column, Texts};
 
 use crate::delimited::dialect::tidy;
-use crate::text::settle::Marked;
+use crate::text::habit::Marked;
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
 use crate::values::number::Mark;
@@ -20,6 +20,7 @@ pub struct Encoder<'a> {
     missing: &'a Missing,
     /// Whether every finite number is its own cell, and nothing is noted of it.
     pub is_plain: bool,
+    is_percent: bool,
     texts: Interner,
     /// Within [`together`](Self::together), the texts that have yet to be looked up.
     waiting: Option<Texts>,
@@ -35,10 +36,23 @@ pub struct Encoder<'a> {
 
 impl<'a> Encoder<'a> {
     pub fn new(usage: Usage, is_used: bool, spelled: bool, mark: Mark, missing: &'a Missing) -> Self {
-        let is_plain = usage != Usage::Verbatim && !spelled && missing.numbers().is_empty();
+        let is_plain = !usage.needs_digits() && !spelled && missing.numbers().is_empty();
         let (texts, met) = (Interner::default(), spelled.then(HashSet::default));
         let (waiting, date, spellings) = (None, String::new(), Vec::new());
-        Self { usage, is_used, mark, missing, is_plain, texts, waiting, date, met, spellings, marked: None }
+        Self {
+            usage,
+            is_used,
+            mark,
+            missing,
+            is_plain,
+            is_percent: false,
+            texts,
+            waiting,
+            date,
+            met,
+            spellings,
+            marked: None,
+        }
     }
 
     /// Tells whether every cell is to be missing, so that no value need be read.
@@ -53,7 +67,7 @@ impl<'a> Encoder<'a> {
     }
 
     fn unusual_number(&mut self, value: f64, spell: &dyn Fn() -> String) -> f64 {
-        if self.usage == Usage::Verbatim || !value.is_finite() {
+        if self.usage.needs_digits() || !value.is_finite() {
             self.cell(&spell(), Some(value))
         } else if self.missing.is_number(value) {
             Cell::Missing.pack()
@@ -106,13 +120,11 @@ impl<'a> Encoder<'a> {
         Some(Marked { column, line: line(value)?, text, mark: self.mark })
     }
 
-    /// Returns the cell of a percentage such as `1.5%`, whose point is known to mark decimals.
+    /// Returns the cell of a `share` that is shown as a percentage.
     #[cfg(feature = "xlsx")]
-    pub fn amount(&mut self, text: &str) -> f64 {
-        // A fourth decimal shows that the point of `1.234%` separates no thousands.
-        let may_group = self.usage != Usage::Verbatim && text.split_once('.').is_some_and(|parts| parts.1.len() == 4);
-        let text = if may_group { text.replace('%', "0%") } else { text.into() };
-        self.cell(&if self.mark == Mark::Comma { text.replace('.', ",") } else { text }, None)
+    pub fn percent(&mut self, share: f64, spell: impl Fn() -> String) -> f64 {
+        self.is_percent = true;
+        self.number(share, spell)
     }
 
     fn cell(&mut self, text: &str, number: Option<f64>) -> f64 {
@@ -141,6 +153,8 @@ impl<'a> Encoder<'a> {
     pub fn take(&mut self, name: Option<String>) -> Column {
         self.met.iter_mut().for_each(HashSet::clear);
         let spellings = Some(std::mem::take(&mut self.spellings)).filter(|spellings| spellings.len() <= CLASSES);
-        Column { name, texts: self.texts.take(), spellings: spellings.unwrap_or_default() }
+        let mut texts = self.texts.take();
+        texts.set_percent(self.is_percent);
+        Column { name, texts, spellings: spellings.unwrap_or_default() }
     }
 }

@@ -19,7 +19,7 @@ pub use self::encoder::Encoder;
 pub use self::guard::guarded;
 use crate::source::{Opened, spool};
 use crate::text::gather::Draft;
-use crate::text::settle::{Decimal, Habit};
+use crate::text::habit::{Decimal, Habit};
 use crate::values::missing::Missing;
 use crate::values::usage::{Usage, used};
 use crate::{Problem, ReadOptions, limits};

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use mlt_core::spelling::move_point;
+
 /// The decimal mark. The other sign may separate thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
@@ -76,7 +78,16 @@ impl Mark {
 }
 
 /// The signs that an amount may carry before or after it.
-pub const UNITS: [char; 6] = ['$', '€', '£', '¥', '₹', '%'];
+const UNITS: [char; 6] = ['$', '€', '£', '¥', '₹', '%'];
+
+pub fn unit_of(text: &str) -> Option<char> {
+    text.chars().find(|sign| UNITS.contains(sign))
+}
+
+/// Returns what a `text` means whose digits have this `value`: a hundredth of it, if it is a percentage.
+pub fn scaled(value: f64, text: &str) -> f64 {
+    if text.contains('%') { move_point(value, -2) } else { value }
+}
 
 /// Takes off what a spreadsheet puts on an amount: a `unit`, and brackets or a last minus for a negative one.
 pub fn undressed(text: &str, unit: Option<char>) -> Cow<'_, str> {

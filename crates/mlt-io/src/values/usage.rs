@@ -12,6 +12,8 @@ use crate::ReadOptions;
 pub enum Usage {
     /// Numbers are numbers, and the rest are texts.
     Values,
+    /// As `Values`, but a whole number that [would lose digits](loses_digits) stays a text.
+    Exact,
     /// Texts are dates.
     Times,
     /// Numbers stay texts.
@@ -22,25 +24,49 @@ pub enum Usage {
 
 impl Usage {
     /// Chooses among the options that name a column.
-    pub fn new(wanted: bool, time: bool, verbatim: bool) -> Self {
+    pub fn new(wanted: bool, time: bool, verbatim: bool, numeric: bool) -> Self {
         match (wanted, time, verbatim) {
             (false, ..) => Self::Ignored,
             (_, true, _) => Self::Times,
+            (.., true) if numeric => Self::Exact,
             (.., true) => Self::Verbatim,
             _ => Self::Values,
         }
     }
 
+    /// Tells whether numbers are read, and their spellings settled.
+    pub fn has_values(self) -> bool {
+        matches!(self, Self::Values | Self::Exact)
+    }
+
+    /// Tells whether a number's cell depends on how it is written.
+    pub fn needs_digits(self) -> bool {
+        matches!(self, Self::Verbatim | Self::Exact)
+    }
+
+    /// Tells whether `text` stays a text, even if it spells a number.
+    #[inline]
+    pub fn keeps(self, text: &str) -> bool {
+        self == Self::Verbatim || self == Self::Exact && loses_digits(text)
+    }
+
     /// Returns what the options want of each column, and the columns whose spellings they want.
     pub fn of_columns(columns: &[Column], options: &ReadOptions) -> (Vec<Self>, Vec<usize>) {
-        let [only, times, verbatim, spelled] =
-            [&options.only, &options.times, &options.verbatim, &options.spelled].map(|names| named(columns, names));
+        let [only, times, verbatim, numeric, spelled] =
+            [&options.only, &options.times, &options.verbatim, &options.numeric, &options.spelled]
+                .map(|names| named(columns, names));
         // Without a header, a name could mean any column.
         let is_name = |name: &String| name.trim().parse::<usize>().is_err();
         let all = options.only.is_empty()
             || columns.iter().all(|column| column.name.is_none()) && options.only.iter().any(is_name);
-        let usage =
-            |column| Self::new(all || only.contains(&column), times.contains(&column), verbatim.contains(&column));
+        let usage = |column| {
+            Self::new(
+                all || only.contains(&column),
+                times.contains(&column),
+                verbatim.contains(&column),
+                numeric.contains(&column),
+            )
+        };
         let usages: Vec<Self> = (0..columns.len()).map(usage).collect();
         let spelled = spelled.into_iter().filter(|&column| usages[column] != Self::Ignored).collect();
         (usages, spelled)
@@ -49,7 +75,7 @@ impl Usage {
     /// Returns the cell of a `text`, which may spell a `number`. `index` numbers one that stays a text.
     #[inline]
     pub fn cell(self, text: &str, number: Option<f64>, missing: &Missing, index: impl FnOnce(&str) -> u32) -> Cell {
-        let verbatim = self == Self::Verbatim;
+        let verbatim = self.keeps(text);
         match number {
             Some(value) if missing.is_number(value) => Cell::Missing,
             Some(value) if value.is_finite() && !verbatim => Cell::Number(value),
@@ -58,6 +84,12 @@ impl Usage {
             _ => Cell::Text(index(text)),
         }
     }
+}
+
+/// Tells whether `text` is a whole number with leading zeros, or with more digits than an `f64` is sure to hold.
+fn loses_digits(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    (digits.len() > f64::DIGITS as usize || matches!(digits, [b'0', _, ..])) && digits.iter().all(u8::is_ascii_digit)
 }
 
 /// Tells for each column whether the caller will use it.

@@ -83,7 +83,7 @@ pub fn read(
         1 => format!("ignored cell {first}, which lies beside the table"),
         _ => format!("ignored {count} cells that lie beside the table, from {first}"),
     });
-    tables.notices.extend(outside.into_iter().chain(total));
+    tables.notices.extend(outside.into_iter().chain(total).chain(rows.footer));
     let description = format!("xlsx, sheet `{}`, {} a header", shown(&sheet), if header { "with" } else { "without" });
     Ok(Source { description, notices: tables.notices })
 }
@@ -150,8 +150,8 @@ impl<'a> Grid<'a> {
                 _ if encoder.is_ignored() => continue,
                 Value::Number(number) => encoder.number(*number, spell),
                 Value::Text(text) => encoder.text(text),
-                Value::Percent(_) => encoder.amount(&spell()),
-                Value::DoubtfulZero { is_percent: true } if has_results => encoder.amount("0%"),
+                Value::Percent(share) => encoder.percent(*share, spell),
+                Value::DoubtfulZero { is_percent: true } if has_results => encoder.percent(0.0, || "0%".into()),
                 Value::DoubtfulZero { .. } if has_results => encoder.number(0.0, spell),
                 _ if !encoder.is_used => continue,
                 _ => return Err(Problem::Uncalculated { cell: row.cell_name(*column) }),

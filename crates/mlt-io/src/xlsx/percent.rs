@@ -56,9 +56,3 @@ fn is_percent(format: &str) -> bool {
     }
     false
 }
-
-/// Spells a stored number as a percentage. The point is moved, since 100 times 0.07 is not 7 in floating point.
-pub fn spell(number: f64) -> String {
-    let percent: f64 = format!("{number}e2").parse().unwrap_or(number);
-    format!("{percent}%")
-}

@@ -1,15 +1,18 @@
 //! The rows of a sheet, one at a time, with only the cells that hold something.
 
 use std::borrow::Cow;
+use std::collections::VecDeque;
 use std::fs::File;
 use std::io::BufReader;
 
 use calamine::{DataRef, ExcelDateTime, Xlsx, XlsxCellReader};
 use jiff::civil::{Date, Time};
+use mlt_core::spelling::move_point;
 
 use super::damaged;
-use super::percent::{self, Percents};
+use super::percent::Percents;
 use crate::delimited::dialect::tidy;
+use crate::text::footer;
 use crate::typed::{guarded, spell_date};
 use crate::{Problem, push_number};
 
@@ -40,7 +43,7 @@ impl Value<'_> {
                 push_number(&mut text, *value);
                 String::from_utf8(text).expect("numbers are ASCII").into()
             }
-            Self::Percent(value) => percent::spell(*value).into(),
+            Self::Percent(value) => format!("{}%", move_point(*value, 2)).into(),
             Self::Text(text) => tidy(text),
             Self::Uncalculated | Self::DoubtfulZero { .. } => "0".into(),
         }
@@ -73,12 +76,16 @@ pub struct Rows<'a, 'f> {
     /// Whether a formula's result of 0 can be believed: the workbook was calculated, or some formula has another.
     pub has_results: bool,
     pub percents: Percents,
+    /// Rows that were read to see whether the sheet ends in a footer, and the notice if it does.
+    ahead: VecDeque<Row<'a>>,
+    pub footer: Option<String>,
 }
 
 impl<'a, 'f> Rows<'a, 'f> {
     pub fn new(workbook: &'a mut Workbook<'f>, sheet: &str, skip: usize, is_stale: bool) -> Result<Self, Problem> {
         let cells = guarded(damaged, move || workbook.worksheet_cells_reader(sheet).map_err(damaged))?;
-        Ok(Self { cells, skip, open: None, ended: false, has_results: !is_stale, percents: Percents::default() })
+        let (percents, ahead, footer) = Default::default();
+        Ok(Self { cells, skip, open: None, ended: false, has_results: !is_stale, percents, ahead, footer })
     }
 
     /// Returns the number of the last row, as the sheet states it.
@@ -86,7 +93,28 @@ impl<'a, 'f> Rows<'a, 'f> {
         self.cells.dimensions().end.0 as usize + 1
     }
 
+    /// Returns the next row that is not of the footer.
     pub fn next(&mut self) -> Result<Option<Row<'a>>, Problem> {
+        let Some(row) = self.ahead.pop_front().map_or_else(|| self.read(), |row| Ok(Some(row)))? else {
+            return Ok(None);
+        };
+        let is_note = |own: &Row<'_>| matches!(own.values[..], [(_, Value::Text(_))]);
+        while !is_note(&row) && self.ahead.len() < footer::MOST_LINES && self.ahead.back().is_none_or(is_note) {
+            let Some(next) = self.read()? else {
+                let (edge, above) = &row.values[0];
+                if let Some(Row { number, values }) = self.ahead.front().filter(|own| own.values[0].0 <= *edge) {
+                    let (first, is_apart) = (values[0].1.spelled(), *number > row.number + 1);
+                    self.footer = footer::notice(&above.spelled(), &first, is_apart, self.ahead.len());
+                }
+                self.ahead.retain(|_| self.footer.is_none());
+                break;
+            };
+            self.ahead.push_back(next);
+        }
+        Ok(Some(row))
+    }
+
+    fn read(&mut self) -> Result<Option<Row<'a>>, Problem> {
         guarded(damaged, || {
             while !self.ended {
                 let Some(cell) = self.cells.next_cell_with_formula_metadata().map_err(damaged)? else { break };

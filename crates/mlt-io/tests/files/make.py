@@ -148,6 +148,13 @@ pq.write_table(pa.table({"x": ["7", "1,234"]}), "comma.parquet", **small)
 pq.write_table(pa.table({"x": ["7", "1.900", "1.000,5"]}), "marks.parquet", **small)
 
 book = openpyxl.Workbook()
+for values in [["rate", "amount"], *([row / 10, 10 + row] for row in range(1, 7)), [None, 81], [], ["Source: the shop"]]:
+    book.active.append(values)
+for cell in book.active["A"][:5]:
+    cell.number_format = "0%"
+book.save("footer.xlsx")
+
+book = openpyxl.Workbook()
 for values in [["rate", "fine", "quoted"], [0.07, 0.01234, 7], [-0.5, 0.05678, 8]]:
     book.active.append(values)
 for letter, code in zip("ABC", ["0%", "0.000%;[Red]-0.000%", '0"%"']):

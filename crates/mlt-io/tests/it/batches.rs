@@ -90,7 +90,7 @@ fn a_spelling_keeps_its_first_reading() {
         ("1", "None", &numbers, "_ _"),
         ("cat", "None", &numbers, "<None> _"),
         ("cat", "1,234.5", &numbers, "<1,234.5> _"),
-        ("12%", "7%", &numbers, "7 _"),
+        ("12%", "7%", &numbers, "0.07 _"),
         ("12", "7%", &numbers, "<7%> _"),
         ("12%", "7", &numbers, "line 9001, column `a`: 7 has no `%`"),
         ("1,234,567", "1,234", &numbers, "1234 _"),

@@ -32,13 +32,81 @@ fn separators_in_numbers_are_settled_or_refused() {
             ("a;b\n1;1 234,5\n2;1'000\n", "a b / 1 1234.5 / 2 1000"),
             ("a,b\n1.5,\"1,234\"\n2,12kg\n", "a b / 1.5 1234 / 2 <12kg>"),
             ("a,b\n1.5,\"1,2\"\n2.5,\"1,2,3\"\n", "a b / 1.5 <1,2> / 2.5 <1,2,3>"),
-            ("a,b,c\n\"$1,234.50\",5%,(1)\n($2),-7 %,(2)\n", "a b c / 1234.5 5 <(1)> / -2 -7 <(2)>"),
-            ("a,b,c\n1,0.5,$1\n(2),7%,€2\n3-,1,$3\n", "a b c / 1 0.5 1 / -2 <7%> <€2> / -3 1 3"),
+            ("a,b,c\n\"$1,234.50\",5%,(1)\n($2),-7 %,(2)\n", "a b c / 1234.5 0.05 <(1)> / -2 -0.07 <(2)>"),
+            ("a,b,c\n1,0.5,$1\n(2),7%,€2\n3-,0.1,$3\n", "a b c / 1 0.5 1 / -2 0.07 <€2> / -3 0.1 3"),
         ],
     );
     check(&with(|o| o.decimal = Some('.')), &[(doubtful, "a b / 1 7 / 2 1234")]);
     check(&with(|o| o.decimal = Some(',')), &[(doubtful, "a b / 1 7 / 2 1.234")]);
-    assert!(read("a;b\n1.234;5\n", &with(|_| {})).unwrap().notices[0].contains("--decimal"));
+}
+
+#[test]
+fn among_semicolons_a_point_before_three_digits_needs_another_number() {
+    let doubtful = "a;b\n950;1\n1.200;0\n";
+    check(
+        &with(|_| {}),
+        &[
+            (doubtful, "line 3, column `a`: the separator in `1.200` may mark decimals or thousands…"),
+            ("a;b\n1.200;0.125\n", "a b / 1.2 0.125"),
+            ("a;b\n1.200;12,5%\n", "a b / 1200 0.125"),
+            ("a;b\n1.200;1\n1.200.000;2\n", "a b / 1200 1 / 1200000 2"),
+            ("a,b\n1.200,1.250%\n4.500,2.500%\n", "a b / 1.2 0.0125 / 4.5 0.025"),
+        ],
+    );
+    check(&with(|o| o.decimal = Some(',')), &[(doubtful, "a b / 950 1 / 1200 0")]);
+    check(&with(|o| o.unused = vec!["a".into()]), &[(doubtful, "a b / 950 1 / 1.2 0")]);
+}
+
+#[test]
+fn a_percentage_is_a_share_and_a_bare_number_beside_it_must_look_like_one() {
+    check(
+        &with(|_| {}),
+        &[
+            ("p\n7%\n0.12\n150%\n1.2\n", "p / 0.07 / 0.12 / 1.5 / 1.2"),
+            ("p\n7%\n12\n", "line 3, column `p`: 12 has no `%`…"),
+            ("p\n0.5\n0.7%\n", "line 2, column `p`: 0.5 has no `%`…"),
+        ],
+    );
+    check(&with(|o| o.missing = vec!["-999".into()]), &[("p\n7%\n-999%\n-999\n", "p / 0.07 / _ / _")]);
+}
+
+#[test]
+fn a_footer_is_skipped_but_no_row_that_has_only_its_first_cell() {
+    let table = "a b / <x> 1 / <y> 2";
+    check(
+        &with(|_| {}),
+        &[
+            ("a,b\nx,1\ny,2\nSource: the shop,\n", table),
+            ("a,b\r\nx,1\r\ny,2\r\n\r\nFigures are not final\r\n\r\nAsk Ann", table),
+            ("a,b\nx,1\ny,2\nTotal,3\n,\n\"Notes: one,\ntwo\",\n", table),
+            ("a,b\nx,1\ny,2\nSource: Ann, Bo, Cy\n", table),
+            ("a,b\nx,1\nAnn van Dam,\n", "a b / <x> 1 / <Ann van Dam> _"),
+            ("a,b\nsee you soon,1\nNote: call me,\n", "a b / <see you soon> 1 / <Note: call me> _"),
+            ("a,b\nx,1\nNote: this,\ny,2\n", "a b / <x> 1 / <Note: this> _ / <y> 2"),
+            ("a,b\nx,1\ny,2\nz", "line 4: 1 field, expected 2"),
+        ],
+    );
+    // The footer starts before, at and after the end of the first chunk.
+    for rows in 65_533..65_539 {
+        let content = format!("a,b\n{}\nSource: the shop\nand others\n", "7,1\n".repeat(rows));
+        let input = read(content, &with(|_| {})).unwrap();
+        assert_eq!(input.table.n_rows(), rows);
+        assert_eq!(input.notices, ["skipped 2 lines below the table, from `Source: the shop`"]);
+    }
+}
+
+#[test]
+fn a_row_of_sums_without_a_label_is_skipped_only_if_it_is_proved() {
+    let rows = |count: usize, last: &str, options| {
+        let lines: String = (1..=count).map(|row| format!("{row},{}\n", 10 + row % 3)).collect();
+        read(format!("a,b\n{lines}{last}\n"), options).unwrap().table.n_rows()
+    };
+    let (likely, keep) = (with(|_| {}), with(|o| o.total_row = mlt_io::TotalRow::Keep));
+    let proved = with(|o| o.total_row = mlt_io::TotalRow::Proved { needed: None });
+    let lasts = [",330", "465,330", ",331", "466,331", "31,330", ",500", ",11"];
+    assert_eq!(lasts.map(|last| rows(30, last, &likely)), [30, 30, 30, 31, 31, 31, 31]);
+    assert_eq!(lasts.map(|last| rows(30, last, &proved)), [30, 30, 31, 31, 31, 31, 31]);
+    assert_eq!([rows(30, ",330", &keep), rows(3, ",33", &likely)], [31, 4]);
 }
 
 #[test]

@@ -86,9 +86,15 @@ fn damage_gives_an_error_or_a_table_but_no_panic() {
 }
 
 #[test]
-fn a_percentage_is_the_number_that_it_shows() {
+fn a_percentage_is_the_number_that_is_stored() {
     for decimal in [None, Some(',')] {
         let options = with(|options| options.decimal = decimal);
-        assert_eq!(outcome(saved("percent.xlsx"), &options), "rate fine quoted / 7 1.234 7 / -50 5.678 8");
+        assert_eq!(outcome(saved("percent.xlsx"), &options), "rate fine quoted / 0.07 0.01234 7 / -0.5 0.05678 8");
     }
+}
+
+#[test]
+fn mixed_formats_a_sum_and_a_footer_leave_the_clean_table() {
+    let rows: String = (1..=6).map(|row| format!(" / 0.{row} {}", 10 + row)).collect();
+    assert_eq!(outcome(saved("footer.xlsx"), &with(|_| {})), format!("rate amount{rows}"));
 }

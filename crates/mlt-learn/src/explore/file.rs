@@ -62,7 +62,7 @@ impl Structure {
         }
         let Header { structure: summary, columns, lengths, .. } = file.header()?;
         let (missing, zero_based) = (columns.missing.clone(), columns.zero_based);
-        let (encoder, tensor) = (columns.into_encoder(&file.tensors)?, |name| floats(&file.tensors, name));
+        let (encoder, tensor) = (columns.into_encoder(file)?, |name| floats(&file.tensors, name));
         require_fills(&encoder)?;
         let mut features = encoder.n_features();
         let found = match summary.method {

@@ -1,11 +1,13 @@
 //! An encoder as a file holds it: a description of the columns, and two tensors.
 
+use std::collections::BTreeMap;
+
 use mlt_core::check;
-use safetensors::SafeTensors;
 use serde::{Deserialize, Serialize};
 
-use super::container::{damaged, floats, require};
+use super::container::{Opened, damaged, floats, require};
 use crate::Result;
+use crate::prepare::dates::Century;
 use crate::prepare::encoder::{Category, Encoder, Number, Text};
 use crate::prepare::levels::Levels;
 use crate::prepare::parts::Part;
@@ -36,12 +38,18 @@ pub struct Columns {
     /// For each of the numbers and then the categories that is part of its column: its index among them, and the part.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     parts: Vec<(usize, Part)>,
+    /// The dates whose century is not the default, by position.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    centuries: Vec<(usize, Century)>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    percent_points: bool,
 }
 
 impl Columns {
     /// Returns the description, with the tensors that belong to it.
     pub fn of(encoder: &Encoder, missing: &[String], zero_based: bool) -> (Self, [(&'static str, Vec<f64>); 2]) {
-        let Encoder { schema, numbers, categories, texts, unused } = encoder;
+        let Encoder { schema, numbers, categories, texts, unused, percent_points } = encoder;
+        let dates = numbers.iter().filter(|own| own.part == Some(Part::Days) && own.century != Century::default());
         let is_all = numbers.iter().map(|number| number.position).eq(0..schema.width);
         let parts = numbers.iter().map(|own| own.part).chain(categories.iter().map(|own| own.part));
         let positions = |has: fn(&&Number) -> bool| numbers.iter().filter(has).map(|number| number.position).collect();
@@ -60,6 +68,8 @@ impl Columns {
             flags: positions(|number| number.is_flag),
             worded: positions(|number| number.is_worded),
             parts: parts.enumerate().filter_map(|(cell, part)| Some((cell, part?))).collect(),
+            centuries: dates.map(|own| (own.position, own.century)).collect(),
+            percent_points: *percent_points,
         };
         let fills: Vec<f64> = numbers.iter().map(|number| number.fill).collect();
         let rarities: Vec<f64> = texts.iter().flat_map(|own| own.vocabulary.rarities()).copied().collect();
@@ -67,8 +77,9 @@ impl Columns {
     }
 
     /// Checks everything but that the fill values are not NaN, which is for [`require_fills`].
-    pub fn into_encoder(self, tensors: &SafeTensors<'_>) -> Result<Encoder> {
-        encoder(self, &floats(tensors, "fills")?, &floats(tensors, "rarities")?)
+    pub fn into_encoder(mut self, file: &Opened<'_>) -> Result<Encoder> {
+        self.percent_points |= file.format < 3;
+        encoder(self, &floats(&file.tensors, "fills")?, &floats(&file.tensors, "rarities")?)
     }
 }
 
@@ -95,11 +106,13 @@ fn encoder(columns: Columns, fills: &[f64], mut rarities: &[f64]) -> Result<Enco
     )?;
     require(categories.iter().all(|(_, levels)| !levels.is_empty()), "a category has no level")?;
 
+    let centuries = BTreeMap::from_iter(columns.centuries);
     let mut marks = [logs, flags, worded];
     marks.iter_mut().for_each(|positions| positions.sort_unstable());
     let number = |(&position, &fill)| {
         let [log, is_flag, is_worded] = marks.each_ref().map(|positions| positions.binary_search(&position).is_ok());
-        Number { position, part: None, log, is_flag, is_worded, fill }
+        let century = centuries.get(&position).copied().unwrap_or_default();
+        Number { position, part: None, log, is_flag, is_worded, century, fill }
     };
     let category = |(position, levels)| Category { position, part: None, levels: Levels::new(levels) };
     let text = |(position, words): (usize, Vec<String>)| {
@@ -112,6 +125,7 @@ fn encoder(columns: Columns, fills: &[f64], mut rarities: &[f64]) -> Result<Enco
         categories: categories.into_iter().map(category).collect(),
         texts: texts.into_iter().map(text).collect(),
         unused,
+        percent_points: columns.percent_points,
     };
     for (cell, part) in parts {
         let own = match part.is_number() {
@@ -125,7 +139,7 @@ fn encoder(columns: Columns, fills: &[f64], mut rarities: &[f64]) -> Result<Enco
 
 /// Checks that each column is in the table, and is used once: whole, as a date, or letter by letter.
 fn check_uses(encoder: &Encoder) -> Result<()> {
-    let Encoder { schema, numbers, categories, texts, unused } = encoder;
+    let Encoder { schema, numbers, categories, texts, unused, .. } = encoder;
     let mut uses: Vec<_> = numbers.iter().map(|own| (own.position, own.part)).collect();
     uses.extend(categories.iter().map(|own| (own.position, own.part)));
     let others = texts.iter().map(|own| &own.position).chain(unused).chain(&schema.target);

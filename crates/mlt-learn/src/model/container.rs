@@ -27,6 +27,7 @@ pub struct Opened<'a> {
     pub tensors: SafeTensors<'a>,
     /// Whether it holds clusters or components.
     pub is_structure: bool,
+    pub format: u64,
 }
 
 impl Opened<'_> {
@@ -61,7 +62,7 @@ pub fn unpack(bytes: &[u8]) -> Result<Opened<'_>> {
     let tensors = SafeTensors::deserialize(bytes).map_err(not_a_container)?;
     let is_whole = tensors.tensor(CHECKSUM).is_ok_and(|stated| stated.data() == checksum(json, &tensors));
     require(is_whole, "its checksum does not match, so it has been altered")?;
-    Ok(Opened { json: json.clone(), tensors, is_structure: structure.is_some() })
+    Ok(Opened { json: json.clone(), tensors, is_structure: structure.is_some(), format })
 }
 
 fn checksum(json: &str, tensors: &SafeTensors<'_>) -> [u8; 4] {

@@ -60,7 +60,7 @@ impl Model {
         }
         let (Header { summary, columns, classes, range, estimator, .. }, tensors) = (file.header()?, &file.tensors);
         let (missing, zero_based) = (columns.missing.clone(), columns.zero_based);
-        let encoder = columns.into_encoder(tensors)?;
+        let encoder = columns.into_encoder(file)?;
         let estimator = Estimator::from_parts(estimator, (tensors, ""), (&encoder, classes.len()), &summary.model)?;
         if !estimator.takes_gaps() {
             require_fills(&encoder)?;

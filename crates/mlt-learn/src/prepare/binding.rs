@@ -1,6 +1,7 @@
 //! An encoder at work on the rows of one table.
 
 use mlt_core::parallel::Blocks;
+use mlt_core::spelling::move_point;
 use mlt_core::table::{Cell, Column, Table};
 use mlt_core::{Features, Row};
 
@@ -37,7 +38,9 @@ impl Encoder {
             Ok((split, column, day_first))
         };
         let splits = self.splits().into_iter().map(split).collect::<Result<_>>()?;
-        Ok(Binding { encoder: self, numbers, spelt, categories: lookups.collect(), texts, splits, as_it_is })
+        let is_percent = |&slot: &usize| table.column(numbers[slot]).is_some_and(|own| own.texts.is_percent());
+        let points = (0..numbers.len()).take_while(|_| self.percent_points).filter(is_percent).collect();
+        Ok(Binding { encoder: self, numbers, spelt, points, categories: lookups.collect(), texts, splits, as_it_is })
     }
 }
 
@@ -48,6 +51,8 @@ pub struct Binding<'a> {
     numbers: Vec<usize>,
     /// For each number, what the texts of its column spell. A column that is read verbatim holds its numbers so.
     spelt: Vec<Vec<Option<f64>>>,
+    /// The numbers whose columns hold percentages, and that are wanted in points.
+    points: Vec<usize>,
     categories: Vec<(usize, Lookup<'a>)>,
     texts: Vec<usize>,
     /// The columns that have parts, each with its place in the table and its order of day and month.
@@ -65,7 +70,8 @@ impl Binding<'_> {
     #[inline]
     pub fn encode(&self, packed: &[f64], columns: Option<&[Column]>, out: &mut [f64]) -> Result<(), Fault> {
         let (numbers, codes) = out.split_at_mut(self.numbers.len());
-        for (slot, ((number, &column), out)) in self.encoder.numbers.iter().zip(&self.numbers).zip(numbers).enumerate()
+        for (slot, ((number, &column), out)) in
+            self.encoder.numbers.iter().zip(&self.numbers).zip(&mut *numbers).enumerate()
         {
             *out = packed[column];
             if (!out.is_finite() || number.log) && number.part.is_none() {
@@ -75,6 +81,12 @@ impl Binding<'_> {
                 };
                 *out = number.encode(cell).map_err(|problem| Fault { column, cell, problem })?;
             }
+        }
+        for &slot in self.points.iter().filter(|&&slot| packed[self.numbers[slot]].is_finite()) {
+            let (column, share) = (self.numbers[slot], packed[self.numbers[slot]]);
+            let cell = Cell::Number(move_point(share, 2));
+            numbers[slot] =
+                self.encoder.numbers[slot].encode(cell).map_err(|problem| Fault { column, cell, problem })?;
         }
         self.encoder.write_codes(self.categories.iter().map(|(column, lookup)| lookup.level(packed[*column])), codes);
         codes[self.categories.len()..].iter_mut().zip(&self.texts).for_each(|(out, &column)| *out = packed[column]);

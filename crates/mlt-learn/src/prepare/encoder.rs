@@ -11,7 +11,7 @@ use mlt_core::Row;
 use mlt_core::spelling::truth;
 use mlt_core::table::{Cell, Table};
 
-use super::dates::Calendar;
+use super::dates::{Calendar, Century};
 use super::levels::{Levels, is_absent, number};
 use super::parts::Part;
 use super::profile::Profile;
@@ -39,13 +39,16 @@ pub struct Number {
     pub is_flag: bool,
     /// Whether it saw them as words. Another word is then missing, as an unknown level is, and no error.
     pub is_worded: bool,
+    /// For a part of a date, where a year of two digits lies.
+    pub century: Century,
     /// What a missing value becomes, after any logarithm; NaN for a model that takes gaps.
     pub fill: f64,
 }
 
 impl PartialEq for Number {
     fn eq(&self, other: &Self) -> bool {
-        let fields = |own: &Self| (own.position, own.part, own.log, own.is_flag, own.is_worded, own.fill.to_bits());
+        let fields =
+            |own: &Self| (own.position, own.part, own.log, own.is_flag, own.is_worded, own.century, own.fill.to_bits());
         fields(self) == fields(other)
     }
 }
@@ -53,7 +56,15 @@ impl PartialEq for Number {
 impl Number {
     /// Takes a column as it is. The fill value is left to be set.
     pub fn plain(position: usize) -> Self {
-        Self { position, part: None, log: false, is_flag: false, is_worded: false, fill: f64::NAN }
+        Self {
+            position,
+            part: None,
+            log: false,
+            is_flag: false,
+            is_worded: false,
+            century: Century::default(),
+            fill: f64::NAN,
+        }
     }
 
     /// Returns the number that a text of this column spells, or NaN if it says that there is none.
@@ -103,19 +114,25 @@ pub struct Encoder {
     pub texts: Vec<Text>,
     /// Numeric columns that were left out by judgement. Their coefficient is reported as 0.
     pub unused: Vec<usize>,
+    /// Whether it was trained on `12%` as 12, as models of the formats 1 and 2 were.
+    pub percent_points: bool,
 }
 
 impl Encoder {
     /// Uses every column of an array as it is. Fill values are left to be set.
     pub fn of_array(schema: Schema) -> Self {
         let numbers = (0..schema.width).map(Number::plain).collect();
-        Self { schema, numbers, categories: Vec::new(), texts: Vec::new(), unused: Vec::new() }
+        Self { numbers, ..Self::empty(schema) }
+    }
+
+    fn empty(schema: Schema) -> Self {
+        let (numbers, categories, texts, unused) = Default::default();
+        Self { schema, numbers, categories, texts, unused, percent_points: false }
     }
 
     /// Learns levels and vocabularies from the given rows. Fill values are left to be set.
     pub fn learn(table: &Table<'_>, rows: &Rows, schema: Schema, columns: Columns<'_>) -> Self {
-        let mut encoder =
-            Self { schema, numbers: Vec::new(), categories: Vec::new(), texts: Vec::new(), unused: Vec::new() };
+        let mut encoder = Self::empty(schema);
         for (position, (role, profile)) in columns.roles.iter().zip(columns.profiles).enumerate() {
             let has_gaps = profile.present() < rows.len();
             match role {

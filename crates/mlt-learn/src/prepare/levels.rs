@@ -1,9 +1,11 @@
 //! The levels of a category, or the classes of a target, and the lookup of a cell among them.
 //!
-//! Order: numerically if every level is a number, else by spelling. It depends on neither frequency nor file order.
+//! Order: numerically if every level is a number, by the clock if each is a time of day, else by spelling. It depends
+//! on neither frequency nor file order.
 
 use std::cmp::Ordering;
 
+use mlt_core::date::time_of_day;
 use mlt_core::spelling::{are_truths, is_placeholder, truth};
 use mlt_core::table::{Cell, Column};
 
@@ -19,6 +21,8 @@ pub struct Levels {
     by_text: Vec<(String, u32)>,
     /// The levels that spell a number, sorted by it.
     by_number: Vec<(f64, u32)>,
+    /// The levels that spell a time of day, sorted by it.
+    by_time: Vec<(f64, u32)>,
     /// The levels of false and true, if there are no others but the missing one.
     truths: Option<[u32; 2]>,
     /// The level of missing cells, or else one such as `None` that may have stood for them.
@@ -29,16 +33,19 @@ impl Levels {
     /// Takes the levels in the given order.
     pub fn new(names: Vec<String>) -> Self {
         let mut by_text: Vec<_> = names.iter().zip(0..).map(|(name, level)| (key(name).collect(), level)).collect();
-        let mut by_number: Vec<_> = names.iter().zip(0..).filter_map(|(name, at)| Some((number(name)?, at))).collect();
         by_text.sort();
-        by_number.sort_by(|a, b| a.0.total_cmp(&b.0));
-        by_number.dedup_by_key(|entry| entry.0);
+        let [by_number, by_time] = [number, time_of_day].map(|value| {
+            let mut levels: Vec<_> = names.iter().zip(0..).filter_map(|(name, at)| Some((value(name)?, at))).collect();
+            levels.sort_by(|a, b| a.0.total_cmp(&b.0));
+            levels.dedup_by_key(|entry| entry.0);
+            levels
+        });
         let level = |wanted| names.iter().position(|name| truth(name) == Some(wanted)).map(|level| level as u32);
         let is_pair = present(&names).take(3).count() == 2 && are_truths(present(&names));
         let truths = is_pair.then(|| Some([level(false)?, level(true)?])).flatten();
         let missing = names.iter().position(|name| name == MISSING);
         let missing = missing.or_else(|| names.iter().position(|name| is_absent(name))).map(|level| level as u32);
-        Self { names, by_text, by_number, truths, missing }
+        Self { names, by_text, by_number, by_time, truths, missing }
     }
 
     /// Makes a level of each of the distinct `cells` of `column`.
@@ -57,7 +64,7 @@ impl Levels {
     }
 
     /// Takes the levels in their standard order. Spellings with the same [`key`] are one level, and so are
-    /// those of one truth value.
+    /// those of one truth value or one time of day.
     pub fn sorted(mut names: Vec<String>) -> Self {
         names.sort_by_cached_key(|name| key(name).collect::<String>());
         names.dedup_by(|later, first| key(later).eq(key(first)));
@@ -66,9 +73,12 @@ impl Levels {
             names.sort_by_key(|name| truth(name));
             names.dedup_by_key(|name| truth(name));
         }
-        if names.iter().all(|name| name == MISSING || number(name).is_some()) {
-            names.sort_by(|a, b| number(a).partial_cmp(&number(b)).unwrap_or(Ordering::Equal));
+        for value in [number, time_of_day] {
+            if present(&names).all(|name| value(name).is_some()) {
+                names.sort_by(|a, b| value(a).partial_cmp(&value(b)).unwrap_or(Ordering::Equal));
+            }
         }
+        names.dedup_by(|later, first| time_of_day(first).is_some_and(|time| time_of_day(later) == Some(time)));
         Self::new(names)
     }
 
@@ -85,13 +95,17 @@ impl Levels {
         self.by_number.len() < self.names.iter().filter_map(|name| number(name)).count()
     }
 
-    /// Finds a text by its spelling, or else by the number, truth or missing value that it spells. Allocates nothing.
+    /// Finds a text by its spelling, or else by the number, time, truth or missing value that it spells. Allocates
+    /// nothing.
     pub fn of_text(&self, text: &str) -> Option<u32> {
         let found = self.by_text.binary_search_by(|(level, _)| level.chars().cmp(key(text)));
         found.map(|at| self.by_text[at].1).ok().or_else(|| match exact_number(text) {
             Some(value) => self.of_number(value),
             None if text == MISSING || is_absent(text) => self.missing,
-            None => Some(self.truths?[usize::from(truth(text)?)]),
+            None => match time_of_day(text) {
+                Some(time) => find(&self.by_time, time),
+                None => Some(self.truths?[usize::from(truth(text)?)]),
+            },
         })
     }
 
@@ -101,9 +115,7 @@ impl Levels {
         if value.is_nan() {
             return self.missing;
         }
-        let at = self.by_number.partition_point(|&(level, _)| level < value);
-        let found = self.by_number.get(at).filter(|(level, _)| *level == value).map(|&(_, level)| level);
-        found.or_else(|| Some(self.truths?[[0.0, 1.0].iter().position(|&own| own == value)?]))
+        find(&self.by_number, value).or_else(|| Some(self.truths?[[0.0, 1.0].iter().position(|&own| own == value)?]))
     }
 
     /// Looks each text of `column` up once, so that cells are then found by index.
@@ -129,6 +141,12 @@ impl Lookup<'_> {
             _ => self.levels.missing,
         }
     }
+}
+
+#[inline]
+fn find(sorted: &[(f64, u32)], value: f64) -> Option<u32> {
+    let at = sorted.partition_point(|&(level, _)| level < value);
+    sorted.get(at).filter(|(level, _)| *level == value).map(|&(_, level)| level)
 }
 
 fn present(names: &[String]) -> impl Iterator<Item = &str> {

@@ -148,10 +148,10 @@ impl Encoder {
     ) -> Result<(), &'static str> {
         let (numbers, codes) = cells.split_at_mut(self.numbers.len());
         let (moment, text) = match split.is_date() {
-            true => (dates::read(value, day_first)?, ""),
+            true => (dates::read(value, day_first, self.numbers[split.numbers.start].century)?, ""),
             false => (None, sequences::read(value, split.categories.len())?),
         };
-        let value_of = |part: Option<Part>| part.zip(moment).map(|(part, moment)| part.of(moment));
+        let value_of = |part: Option<Part>| part.zip(moment).map(|(part, (moment, _))| part.of(moment));
         for at in split.numbers.clone() {
             numbers[at] = value_of(self.numbers[at].part).unwrap_or(self.numbers[at].fill);
         }

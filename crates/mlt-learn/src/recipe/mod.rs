@@ -20,6 +20,7 @@ mod prepared;
 mod racing;
 mod report;
 mod settings;
+mod times;
 mod train;
 
 pub use assess::Trained;

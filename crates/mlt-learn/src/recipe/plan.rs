@@ -1,6 +1,5 @@
 //! Deciding which rows train and which certify, before anything is learned.
 
-use mlt_core::date::Written;
 use mlt_core::split::{self, Holdout};
 use mlt_core::table::{Cell, Table};
 use mlt_core::{Dependence, Seed, check};
@@ -8,11 +7,12 @@ use mlt_core::{Dependence, Seed, check};
 use super::copies::{self, Comparison, for_validation};
 use super::examples::Named;
 use super::options::Route;
+use super::times::Times;
 use super::{Bound, Recipe};
 use crate::prepare::profile::Profile;
 use crate::prepare::rows::Rows;
 use crate::prepare::target::TargetColumn;
-use crate::prepare::{Fault, dates, repeats, sequences, value_of};
+use crate::prepare::{Fault, repeats};
 use crate::{Error, Result};
 
 /// The share of the training rows that a bound counts: kept from a network's prior, or from a forest's preprocessing.
@@ -43,6 +43,8 @@ pub struct Plan {
     pub repeats: Repeats,
     /// Where copies were left out of training: how often each of the table's rows occurs, counted at its first copy.
     pub occurrences: Vec<u32>,
+    /// Where rows are held out by time: the earliest of their times, spelt.
+    pub held_out_from: Option<String>,
 }
 
 /// The rows that repeat an earlier one, where that was looked for.
@@ -63,8 +65,8 @@ pub fn plan(
     seed: Seed,
 ) -> Result<Plan> {
     let (rows, holds_out) = (main.rows.len(), test.is_none() && recipe.share() > 0.0);
-    let mut comparison = Comparison::default();
-    let dependence = dependence(recipe, named, (main, test), profiles, &mut comparison)?;
+    let (mut comparison, mut times) = (Comparison::default(), None);
+    let dependence = dependence(recipe, named, (main, test), profiles, &mut comparison, &mut times)?;
     let Comparison { compared, ignored } = comparison;
     let count = match &dependence {
         Dependence::Copies(first_rows) => first_rows.iter().zip(0..).filter(|&(&first, row)| first != row).count(),
@@ -102,13 +104,27 @@ pub fn plan(
     } else {
         (main.rows.clone(), dependence, None)
     };
+    let held_out_from = times.zip(held.as_ref()).and_then(|(times, (_, holdout))| {
+        let first = if test.is_some() { rows } else { 0 };
+        let held = holdout.rows().iter().map(|&at| times.values[first + at as usize]);
+        Some(times.spell(held.reduce(f64::min)?))
+    });
     let share = match recipe.route() {
         Route::Posterior => COUNTED_SHARE.0,
         Route::OutOfBag => COUNTED_SHARE.1,
         _ => {
             let dependence = for_validation(dependence, Side { rows: &train, ..main }, &compared);
             let among_counted = Dependence::Independent;
-            return Ok(Plan { train, dependence, held, counted: None, among_counted, repeats, occurrences });
+            return Ok(Plan {
+                train,
+                dependence,
+                held,
+                counted: None,
+                among_counted,
+                repeats,
+                occurrences,
+                held_out_from,
+            });
         }
     };
     let split::Split { train: prior, holdout } =
@@ -117,17 +133,18 @@ pub fn plan(
     let counted = Some((train.pick(holdout.rows()), holdout));
     let train = train.pick(&prior);
     let dependence = for_validation(dependence.select(&prior), Side { rows: &train, ..main }, &compared);
-    Ok(Plan { train, dependence, held, counted, among_counted, repeats, occurrences })
+    Ok(Plan { train, dependence, held, counted, among_counted, repeats, occurrences, held_out_from })
 }
 
 /// Finds how the rows of the main table, and then of the test table, depend on each other. If it looks for copies, it
-/// describes its `comparison`.
+/// describes its `comparison`. If it orders the rows, it keeps their `times`.
 fn dependence(
     recipe: &Recipe,
     named: &Named,
     (main, test): (Side<'_>, Option<Side<'_>>),
     profiles: &[Profile],
     comparison: &mut Comparison,
+    times: &mut Option<Times>,
 ) -> Result<Dependence<'static>> {
     let is_held_out = recipe.bound == Bound::HeldOut;
     let inputs: Vec<usize> = (0..named.schema.width).filter(|&column| Some(column) != named.schema.target).collect();
@@ -138,8 +155,7 @@ fn dependence(
     };
 
     Ok(if let Some(time) = &recipe.time {
-        let times = both(main.table.find(time)?)?.into_iter().map(|(side, column)| times(side, column));
-        Dependence::Times(across_sides(times)?.into())
+        Dependence::Times(times.insert(Times::read(&both(main.table.find(time)?)?)?).values.clone().into())
     } else if let Some(group) = &recipe.group {
         of_groups(&across_sides(both(main.table.find(group)?)?.into_iter().map(|(side, column)| groups(side, column)))?)
     } else if !main.groups.is_empty() && !recipe.independent_rows {
@@ -189,16 +205,6 @@ fn groups(side: Side<'_>, column: usize) -> Result<Vec<u64>> {
     };
     values(side.table, side.rows, column, named, "names no group; every row needs one")?;
     Ok(repeats::fingerprints(side.table, side.rows, &[column]))
-}
-
-fn times(side: Side<'_>, column: usize) -> Result<Vec<f64>> {
-    let day_first = dates::settled_order(side.table, column)?;
-    let has_dates = sequences::texts(side.table, side.rows, column).any(|text| Written::parse(text).is_some());
-    let time = |cell: Cell| match has_dates {
-        true => Some(dates::read(value_of(cell, side.table.column(column)), day_first).ok()??.instant()),
-        false => Some(cell.pack()).filter(|time| time.is_finite()),
-    };
-    values(side.table, side.rows, column, time, "is not a time; every row needs a date or a finite number")
 }
 
 /// Reads a column in which every one of the rows must have a valid value.

@@ -36,6 +36,7 @@ impl Report {
             role,
             levels: None,
             parts: Vec::new(),
+            held_out_from: None,
             missing: present.get(position).map(|present| rows - present),
         };
         let mut columns: Vec<ColumnReport> = roles.iter().enumerate().map(column).collect();
@@ -74,6 +75,8 @@ pub struct ColumnReport {
     pub levels: Option<usize>,
     /// For a date, what its features tell: `trend`, `time of year`, `day of the week`, `time of day` or `each day`.
     pub parts: Vec<&'static str>,
+    /// For the column that orders the rows, the earliest time of those that are held out.
+    pub held_out_from: Option<String>,
     /// How many rows that have a target lack this value, where they were counted.
     pub missing: Option<usize>,
 }
@@ -91,6 +94,10 @@ pub struct Findings {
     pub suspects: Vec<usize>,
     /// Whether `auto` could not hold its race.
     pub is_unraced: bool,
+    /// The column that orders the rows, and the earliest time that is held out.
+    pub held_out_from: Option<(usize, String)>,
+    /// The columns that have test rows of a level that training never saw, with the number of those rows.
+    pub unknown_in_test: Vec<(usize, usize)>,
 }
 
 impl Findings {
@@ -116,6 +123,8 @@ impl Findings {
             skipped_in_test,
             suspects: Vec::new(),
             is_unraced: false,
+            held_out_from: None,
+            unknown_in_test: Vec::new(),
         }
     }
 
@@ -124,6 +133,9 @@ impl Findings {
         let (summary, encoder) = (&model.summary, &model.encoder);
         let mut report =
             Report::of_columns(encoder, &self.roles, &self.present, summary.rows.read - summary.rows.skipped);
+        if let Some((column, time)) = self.held_out_from {
+            report.columns[column].held_out_from = Some(time);
+        }
         let rare: Vec<&str> = self.rare.iter().map(|&class| model.classes()[class].as_str()).collect();
         let (rows, weightless) = (|number| count(number, "row"), self.weightless);
         let [suspects, ignored] = [&self.suspects, &self.repeats.ignored]
@@ -152,6 +164,10 @@ impl Findings {
             }),
         ];
         report.notices.extend(notices.into_iter().flatten());
+        report.notices.extend(self.unknown_in_test.into_iter().map(|(column, number)| {
+            let name = encoder.schema.name(column);
+            format!("In the test data, of a level of `{name}` that training never saw: {}.", rows(number))
+        }));
         report
     }
 }

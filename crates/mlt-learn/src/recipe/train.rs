@@ -74,7 +74,7 @@ impl Recipe {
 
         let as_it_is = self.may_use_as_it_is(&table, &named)?;
         let overall = if as_it_is { Vec::new() } else { profiles(&table, main.rows) };
-        let Plan { train, dependence, held, mut counted, among_counted, repeats, occurrences } =
+        let Plan { train, dependence, held, mut counted, among_counted, repeats, occurrences, held_out_from } =
             plan::plan(&self, &named, main, &overall, test_side, cx.seed())?;
         let (read, holdout) = (table.n_rows(), held.as_ref().map_or(0, |(rows, _)| rows.len()));
         let (prior, unseen_by_prior) = (train.len(), counted.as_ref().map_or(0, |(rows, _)| rows.len()));
@@ -98,6 +98,10 @@ impl Recipe {
         counted.iter().try_for_each(|(rows, _)| lesson.check(main, rows, false))?;
         let skipped_in_test = test_side.map_or(0, |side| side.table.n_rows() - side.rows.len());
         let mut findings = Findings::new(&lesson, &overall, prior, repeats, skipped_in_test);
+        findings.held_out_from = self.time.as_ref().and_then(|time| table.find(time).ok()).zip(held_out_from);
+        if let Some(test) = test_side {
+            findings.unknown_in_test = lesson.encoder.bind(test.table)?.unknown_levels(test.table);
+        }
 
         let ((fitted, certificate), encoded) = match counted.take_if(|_| self.route() == Route::OutOfBag) {
             Some(counted) => {

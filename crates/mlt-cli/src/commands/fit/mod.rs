@@ -192,17 +192,14 @@ impl Fit {
         options.verbatim = columns.category.iter().chain(&columns.text).chain(&certificate.group).cloned().collect();
         options.verbatim.extend(columns.target.clone().filter(|_| self.model.task == Some(Task::Classification)));
         options.spelled = Vec::from_iter(columns.target.clone());
-        options.times = Vec::from_iter(certificate.time.clone());
-        let named =
-            [&options.verbatim, &options.spelled, &options.times, &columns.features, &columns.drop, &columns.log];
-        let names = named.into_iter().flatten().chain(&columns.weights);
+        options.prefer_utf8 = certificate.test.is_some() || columns.labels.is_some();
+        let named = [&options.verbatim, &options.spelled, &columns.features, &columns.drop, &columns.log];
+        let names = named.into_iter().flatten().chain(&columns.weights).chain(&certificate.time);
         if !columns.features.is_empty() {
             options.used = names.clone().filter(|name| !columns.drop.contains(name)).cloned().collect();
         }
         options.unused.clone_from(&columns.drop);
         options.expected = names.filter(|name| name.parse::<usize>().is_err()).cloned().collect();
-        // A feature needs its dates as they are written.
-        options.times.retain(|time| !columns.features.iter().any(|own| own.to_lowercase() == time.to_lowercase()));
         options
     }
 }

@@ -14,15 +14,15 @@ use self::sample::{Sample, choose_delimiter};
 use super::dialect::{Dialect, is_line_end, line_ends};
 use crate::error::shown;
 use crate::text::chunks::{Chunks, as_text};
-use crate::text::settle::Decimal;
+use crate::text::habit::Decimal;
 use crate::values::missing::Missing;
-use crate::values::number::{Mark, is_numeral};
+use crate::values::number::{Mark, is_numeral, undressed, unit_of};
 use crate::{Delimiter, Problem, ReadOptions};
 
 pub struct Layout {
     pub dialect: Dialect,
     pub decimal: Decimal,
-    /// For each column, whether the mark is unknown and the first rows have no number with a point there.
+    /// For each column, whether the mark is unknown and no number with a point in its first rows is taken on trust.
     pub unshown: Vec<bool>,
     pub header: bool,
     pub columns: Vec<Column>,
@@ -129,17 +129,10 @@ impl Layout {
         let body = &rows[usize::from(header) + usize::from(units.is_some())..];
         let decimal = Decimal::stated(options.decimal)?.unwrap_or_else(|| decimal(body));
         let has_point = |cell: &str| cell.contains('.') && is_numeral(cell);
-        if decimal == Decimal::Unknown && sample.dialect.delimiter == Delimiter::Byte(b';') {
-            let doubtful = body.iter().flat_map(Row::filled).find(|cell| has_point(cell));
-            notices.extend(doubtful.map(|cell| {
-                format!(
-                    "read the point in `{}` as a decimal mark; if it separates thousands, pass --decimal ,",
-                    shown(cell)
-                )
-            }));
-        }
         let is_shown = |column: usize| body.iter().any(|row| row.cells.get(column).is_some_and(|cell| has_point(cell)));
-        let unshown = (0..width).map(|column| decimal == Decimal::Unknown && !is_shown(column)).collect();
+        let unshown = (0..width)
+            .map(|column| decimal == Decimal::Unknown && (sample.dialect.doubts_points() || !is_shown(column)))
+            .collect();
         let lines_before = if header { units.unwrap_or(first).lines.end } else { first.lines.start };
         Ok(Self { dialect: sample.dialect, decimal, unshown, header, columns, filled_width, lines_before, notices })
     }
@@ -181,7 +174,8 @@ fn decimal(rows: &[Row<'_>]) -> Decimal {
     let shows = |cell: &str, mark: Mark| {
         cell.contains(char::from(mark.byte())) && mark.grouped(cell).is_some() && mark.other().grouped(cell).is_none()
     };
-    let votes = rows.iter().flat_map(Row::filled).map(|cell| (shows(cell, Mark::Point), shows(cell, Mark::Comma)));
+    let amounts = rows.iter().flat_map(Row::filled).map(|cell| undressed(cell, unit_of(cell)));
+    let votes = amounts.map(|cell| (shows(&cell, Mark::Point), shows(&cell, Mark::Comma)));
     let votes = votes.filter(|(point, comma)| point != comma).take(100);
     match votes.fold((0, 0), |sums, vote| (sums.0 + u32::from(vote.0), sums.1 + u32::from(vote.1))) {
         (0, 0) => Decimal::Unknown,

@@ -2,6 +2,8 @@
 //!
 //! The thresholds are judgements. A cycle is used once the rows go round it and are several to each of its levels.
 
+mod century;
+
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
@@ -9,6 +11,7 @@ use mlt_core::date::{DAY, Doubt, Moment, Written, shown_order};
 use mlt_core::parallel::Blocks;
 use mlt_core::table::{Cell, Table};
 
+pub use self::century::{Century, Years};
 use super::encoder::{Category, Number};
 use super::levels::{Levels, MISSING, is_absent};
 use super::parts::Part;
@@ -31,22 +34,34 @@ const FEW_DAYS: usize = 12;
 pub const WORK_PER_DATE: usize = 200;
 
 /// Reads a date, or nothing if it is missing. `day_first` says how to read `01/02/2020`.
-pub fn read(value: Value<'_>, day_first: Option<bool>) -> Result<Option<Moment>, &'static str> {
+/// The date comes with whether its year has two digits.
+pub fn read(
+    value: Value<'_>,
+    day_first: Option<bool>,
+    century: Century,
+) -> Result<Option<(Moment, bool)>, &'static str> {
     let moment = match value {
         Value::Missing => return Ok(None),
         Value::Number(number) if number.is_nan() => return Ok(None),
-        Value::Number(digits) => Moment::of_digits(digits),
-        Value::Text(text) => match Written::parse(text).map(|written| written.read(day_first)) {
-            Some(Ok(moment)) if moment.date().0 == NEVER => return Ok(None),
-            Some(Ok(moment)) => Some(moment),
-            Some(Err(Doubt::Ambiguous)) => return Err(Written::ambiguity(text)),
-            Some(Err(Doubt::NotDayFirst)) => return Err("is not a date with the day first, as this column's are"),
-            Some(Err(Doubt::NotMonthFirst)) => return Err("is not a date with the month first, as this column's are"),
+        Value::Number(digits) => Moment::of_digits(digits).map(|moment| (moment, false)),
+        Value::Text(text) => match read_text(text, day_first).transpose()? {
+            Some((moment, _)) if moment.date().0 == NEVER => return Ok(None),
+            Some((moment, lacks_century)) => Some((century.place(moment, lacks_century)?, lacks_century)),
             None if is_absent(text) || text.starts_with("0000-00-00") => return Ok(None),
             None => None,
         },
     };
     moment.map(Some).ok_or("is not a date, such as 2024-01-31; correct it, give it to --missing, or fit with the column in --category or --drop")
+}
+
+/// Reads a text, if it is a date, and tells whether its year has two digits.
+pub fn read_text(text: &str, day_first: Option<bool>) -> Option<Result<(Moment, bool), &'static str>> {
+    let written = Written::parse(text)?;
+    Some(written.read(day_first).map(|moment| (moment, written.lacks_century())).map_err(|doubt| match doubt {
+        Doubt::Ambiguous => Written::ambiguity(text),
+        Doubt::NotDayFirst => "is not a date with the day first, as this column's are",
+        Doubt::NotMonthFirst => "is not a date with the month first, as this column's are",
+    }))
 }
 
 /// Returns the order of day and month in a column.
@@ -81,7 +96,7 @@ pub fn are_dates(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profil
         let spans_months = (profile.least / 100.0).floor() < (profile.most / 100.0).floor();
         return Moment::of_digits(profile.least).is_some()
             && (spans_months || profile.least < profile.most && name().contains("date"))
-            && values.clone().all(|value| read(value, None).is_ok());
+            && values.clone().all(|value| read(value, None, Century::default()).is_ok());
     }
     let (mut sure, mut doubtful, mut others, mut different) = (0, 0, 0, Vec::new());
     let (texts, are_months) = (values.clone().filter_map(text), OnceCell::new());
@@ -93,7 +108,7 @@ pub fn are_dates(table: &Table<'_>, rows: &Rows, column: usize, profile: &Profil
         let is_sure = match value {
             Value::Text(text) if is_absent(text) => continue,
             Value::Text(text) => Written::parse(text).filter(is_dated).map(Written::is_sure),
-            value => read(value, None).ok().map(|_| false),
+            value => read(value, None, Century::default()).ok().map(|_| false),
         };
         *is_sure.map_or(&mut others, |is_sure| if is_sure { &mut sure } else { &mut doubtful }) += 1;
         if is_sure.is_some() && different.len() < LEAST_DOUBTFUL && !different.contains(&value) {
@@ -118,18 +133,31 @@ pub struct Calendar {
     seen: [u32; 4],
     /// The days, up to one more than [`FEW_DAYS`].
     days: BTreeSet<i64>,
+    years: Years,
+    century: Century,
 }
 
 impl Calendar {
     /// Looks at the given rows. A cell that is no date is passed over here, and reported when it is encoded.
     pub fn of(table: &Table<'_>, rows: &Rows, position: usize) -> Self {
+        let usual = Self::within(table, rows, position, Century::default());
+        match usual.years.century() {
+            century if usual.years.lack_century() && century.is_unusual() => {
+                Self::within(table, rows, position, century)
+            }
+            century => Self { century, ..usual },
+        }
+    }
+
+    fn within(table: &Table<'_>, rows: &Rows, position: usize, century: Century) -> Self {
         let day_first = order(table, position).or(Some(true));
         let block = |block: std::ops::Range<usize>| {
             let ends = (f64::INFINITY, f64::NEG_INFINITY);
-            let mut own = Self { position, rows: 0, has_gaps: false, ends, seen: [0; 4], days: BTreeSet::new() };
+            let (days, years) = Default::default();
+            let mut own = Self { position, rows: 0, has_gaps: false, ends, seen: [0; 4], days, years, century };
             for cell in block.map(|at| table.cell(rows.get(at), position)) {
-                match read(value_of(cell, table.column(position)), day_first) {
-                    Ok(Some(moment)) => own.add(moment),
+                match read(value_of(cell, table.column(position)), day_first, century) {
+                    Ok(Some((moment, lacks_century))) => own.add(moment, lacks_century),
                     _ => own.has_gaps = true,
                 }
             }
@@ -137,12 +165,14 @@ impl Calendar {
         };
         Blocks::new(rows.len(), WORK_PER_DATE).reduce(block, |all, own| {
             (all.rows, all.has_gaps) = (all.rows + own.rows, all.has_gaps || own.has_gaps);
+            all.years = all.years.join(own.years);
             all.note(own.ends, own.seen, own.days);
         })
     }
 
-    fn add(&mut self, moment: Moment) {
-        let (_, month, day) = moment.date();
+    fn add(&mut self, moment: Moment, lacks_century: bool) {
+        let (year, month, day) = moment.date();
+        self.years = self.years.join(Years::of(year, lacks_century));
         let values = [month, moment.weekday(), Part::Hour.of(moment) as u32, day];
         self.rows += 1;
         self.note((moment.clock, moment.clock), values.map(|value| 1 << value), [moment.day()]);
@@ -168,7 +198,7 @@ impl Calendar {
 
         let numbers = [(Part::SinYear, years), (Part::CosYear, years), (Part::SinDay, days), (Part::CosDay, days)];
         let numbers = numbers.into_iter().filter(|own| cycles && own.1).map(|own| own.0);
-        let number = |part| Number { part: Some(part), ..Number::plain(self.position) };
+        let number = |part| Number { part: Some(part), century: self.century, ..Number::plain(self.position) };
 
         let seen = |at: usize| (0..32).filter(|value| self.seen[at] >> value & 1 == 1).collect::<Vec<i64>>();
         let categories = [
