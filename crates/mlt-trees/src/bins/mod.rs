@@ -23,7 +23,7 @@ use favourites::Favourites;
 /// The bytes of codes that stay near the processor by themselves.
 pub(crate) const CACHED: usize = 1 << 20;
 /// The number of columns above which a sparse matrix gets coarser bins, and is searched by its entries.
-const WIDE: usize = 1024;
+pub(crate) const WIDE: usize = 1024;
 /// The most rows, and the most cells, of data that is small enough for [`Resolution::exact`].
 const SMALL: (usize, usize) = (u16::MAX as usize, 1 << 21);
 

@@ -15,14 +15,16 @@ mod tests;
 use mlt_core::{Context, Dataset, Error, Fit, Learner, Result, Status, Stop, Trace, check};
 
 use crate::Ensemble;
+use crate::bins::WIDE;
 use run::Run;
 
 /// The work of a round, in multiply-adds, from which a fit runs inside the thread pool.
 const POOL_WORK: usize = 1 << 19;
 /// The columns that a node draws by default, within its limits. Empirical.
 const DRAWN_COLUMNS: f64 = 600.0;
-/// How many evenly spaced rounds are traced, besides the powers of two.
-const TRACED_ROUNDS: usize = 4;
+/// From this many wide sparse rows the default rate rises. A tree reaches only a few of their columns, and more rows make
+/// more columns worth reaching, so at one rate the rounds would grow almost as fast as the rows. Empirical.
+const SPARSE_ROWS: f64 = 2_500.0;
 
 /// Gradient-boosted trees, for numbers and for classes.
 ///
@@ -94,7 +96,7 @@ impl Boost {
     }
 
     /// Sets the share of each tree's Newton step that is taken, above 0 and at most 1. The default is 0.1; without
-    /// `trees` it is 0.05.
+    /// `trees` it is 0.05, rising to 0.2 from 2,500 to 40,000 sparse rows of over 1,024 columns.
     #[must_use]
     pub fn rate(self, rate: impl Into<Option<f64>>) -> Self {
         Self { rate: rate.into(), ..self }
@@ -130,7 +132,7 @@ impl Boost {
         let run = Run::new(settings, train, Some(valid))?;
         pooled(run.work(), || {
             let (mut losses, mut runs) = (vec![run.training_loss()], [run]);
-            let (rounds, status) = stopping::best_rounds(&mut runs, &settings, cx, |runs| {
+            let (rounds, status) = stopping::best_rounds(&mut runs, None, &settings, cx, |runs| {
                 losses.push(runs[0].training_loss());
                 cx.track(losses[losses.len() - 1]);
                 cx.trace(|| Trace::loss(losses.len() - 1, losses[losses.len() - 1]));
@@ -146,11 +148,12 @@ impl Boost {
             check::that(value >= least, name, value as f64, expected).map(|_| value)
         };
         let rows = data.weighty_rows().len();
+        let is_wide_and_sparse = data.features().is_sparse() && data.features().n_columns() > WIDE;
         let (min_leaf, rate, columns) = match self.trees {
             Some(_) => ((rows / 10).clamp(1, 20), 0.1, 1.0),
             None => (
                 (rows / 25).clamp(1, 10),
-                0.05,
+                0.05 * if is_wide_and_sparse { (rows as f64 / SPARSE_ROWS).sqrt().clamp(1.0, 4.0) } else { 1.0 },
                 (DRAWN_COLUMNS / data.features().n_dense_columns() as f64).clamp(0.1, 0.3),
             ),
         };
@@ -184,20 +187,17 @@ impl Learner for Boost {
         }
         let cells = data.n_rows().saturating_mul(data.features().entries_per_row());
         pooled(cells.saturating_mul(64), || {
+            let (mut run, seed) = (Run::new(settings, data, None)?, cx.seed().derive("boost"));
             let (rounds, mut status) = match settings.trees {
                 Some(trees) => (trees, Status::Converged),
-                None => stopping::cross_validate(data, &settings, cx)?,
+                None => stopping::cross_validate(data, &mut run, &settings, cx)?,
             };
-            let (mut run, seed) = (Run::new(settings, data, None)?, cx.seed().derive("boost"));
-            for round in 0..rounds {
+            for round in run.rounds()..rounds {
                 if status == Status::Cancelled || cx.report("fitting", round as f64 / rounds as f64).is_break() {
                     status = Status::Cancelled;
                     break;
                 }
-                // The loss costs a pass over the rows, so it is traced ever more seldom.
-                if round & round.wrapping_sub(1) == 0 || round % rounds.div_ceil(TRACED_ROUNDS) == 0 {
-                    cx.trace(|| Trace::loss(round, run.training_loss()));
-                }
+                run.trace(cx);
                 if !run.round(seed)? {
                     break;
                 }

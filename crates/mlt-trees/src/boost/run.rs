@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use mlt_core::parallel::Blocks;
-use mlt_core::{Dataset, Error, Result, Seed};
+use mlt_core::{Context, Dataset, Error, Result, Seed, Trace};
 
 use super::Settings;
 use super::sheet::{Goal, Sheet};
@@ -149,6 +149,14 @@ impl<'a> Run<'a> {
     pub(super) fn training_loss(&self) -> f64 {
         let sheet = &self.shared.train.sheet;
         sheet.loss(&self.scores[0]) / sheet.total * self.shared.unit() * self.shared.unit()
+    }
+
+    /// Traces the training loss. That costs a pass over the rows, so it is done after 0, 1, 2, 3, 4, 6, 8, 12, … rounds.
+    pub(super) fn trace(&self, cx: &Context<'_>) {
+        let rounds = self.rounds();
+        if rounds == 0 || rounds >> rounds.trailing_zeros() <= 3 {
+            cx.trace(|| Trace::loss(rounds, self.training_loss()));
+        }
     }
 
     /// Returns the mean loss on the validation rows, in a unit that stays the same; 0 if they have no weight.

@@ -5,8 +5,8 @@ use mlt_core::parallel::Blocks;
 use mlt_core::split::{Fold, dependence_of, folds};
 use mlt_core::{Context, Dataset, Dependence, Error, Result, Status};
 
-use super::Settings;
 use super::run::Run;
+use super::{POOL_WORK, Settings};
 
 /// Rounds times the rate: how long to wait for a better loss, and the most to run. Empirical.
 const PATIENCE: f64 = 2.0;
@@ -27,8 +27,12 @@ const UNVALIDATED: f64 = 10.0;
 
 /// Advances all `runs` together until their summed validation loss stops falling. Returns the
 /// rounds of the least loss. `after` is called with the runs after each round.
+///
+/// The `whole` run, on all rows, advances beside them while it is short of the best rounds so far, which it is sure to
+/// need. Two runs use two threads better than one run after the other.
 pub(super) fn best_rounds(
     runs: &mut [Run<'_>],
+    mut whole: Option<&mut Run<'_>>,
     settings: &Settings,
     cx: &Context<'_>,
     mut after: impl FnMut(&[Run<'_>]),
@@ -44,7 +48,16 @@ pub(super) fn best_rounds(
             return Ok((best.0, Status::Cancelled));
         }
         let advance = |run: &mut Run<'_>| Ok((run.round(seed)?, run.validation_loss()));
-        let parts = blocks.map_mut(runs, 1, |_, runs| runs.iter_mut().map(advance).collect::<Vec<_>>());
+        let is_heavy = runs[0].work() >= POOL_WORK;
+        let mut validate = || blocks.map_mut(runs, 1, |_, runs| runs.iter_mut().map(advance).collect::<Vec<_>>());
+        let parts = match whole.as_deref_mut().filter(|whole| is_heavy && whole.rounds() < best.0) {
+            Some(whole) => {
+                whole.trace(cx);
+                let (parts, grown) = rayon::join(validate, || whole.round(seed));
+                grown.map(|_| parts)?
+            }
+            None => validate(),
+        };
         let outcomes: Vec<(bool, f64)> = parts.into_iter().flatten().collect::<Result<_>>()?;
         if outcomes.iter().all(|outcome| !outcome.0) {
             return Ok((best.0, Status::Converged));
@@ -77,8 +90,14 @@ pub(super) fn spare_rows(data: &Dataset<'_>, cx: &Context<'_>) -> Option<Fold> {
     is_fair.then_some(Fold { train, test })
 }
 
-/// Returns the rounds for all of `data`, found on folds of it that keep copies and groups together.
-pub(super) fn cross_validate(data: &Dataset<'_>, settings: &Settings, cx: &Context<'_>) -> Result<(usize, Status)> {
+/// Returns the rounds for all of `data`, found on folds of it that keep copies and groups together. The run
+/// on the `whole` of it may then have some of those rounds.
+pub(super) fn cross_validate(
+    data: &Dataset<'_>,
+    whole: &mut Run<'_>,
+    settings: &Settings,
+    cx: &Context<'_>,
+) -> Result<(usize, Status)> {
     let weighty = data.weighty_rows();
     let data = if weighty.len() < data.n_rows() { data.select(&weighty) } else { data.view() };
     let (rows, dependence) = (data.n_rows(), dependence_of(&data));
@@ -94,7 +113,7 @@ pub(super) fn cross_validate(data: &Dataset<'_>, settings: &Settings, cx: &Conte
     let parts: Vec<_> = folds.iter().map(|fold| (data.select(&fold.train), data.select(&fold.test))).collect();
     let runs = parts.iter().map(|(train, valid)| Run::new(*settings, train, Some(valid)));
     let mut runs = runs.collect::<Result<Vec<_>>>()?;
-    let (rounds, status) = best_rounds(&mut runs, settings, cx, |_| {})?;
+    let (rounds, status) = best_rounds(&mut runs, Some(whole), settings, cx, |_| {})?;
     // More rows bear more rounds.
     Ok(((rounds as f64 * rows as f64 / folds[0].train.len() as f64).min(MOST_ROUNDS) as usize, status))
 }

@@ -153,6 +153,14 @@ fn threads_do_not_change_the_model() -> Result<()> {
 }
 
 #[test]
+fn a_model_that_grows_beside_its_validation_is_that_of_its_rounds() -> Result<()> {
+    let (data, boost) = (problem(8_000, 2, 3)?, Boost::new().rate(0.3).min_leaf(10).columns(0.5));
+    let validated = fit(boost, &data)?;
+    assert_eq!(validated, fit(boost.trees(validated.n_trees()), &data)?);
+    Ok(())
+}
+
+#[test]
 fn bad_settings_and_rows_are_named() -> Result<()> {
     let (data, new) = (problem(50, 2, 1)?, Boost::new());
     let bad = [

@@ -99,6 +99,9 @@ fn very_many_sparse_columns_grow_the_tree_of_their_dense_form() -> Result<()> {
     let y: Vec<f64> = values.chunks(columns).map(|row| row[0] - row[5] + rng.normal()).collect();
     let (dense, squared) = (binned(Features::dense(&values, rows, columns)?, None)?, Squared::new(&y, None));
     assert_eq!(grow(&sparse, &squared, 50), grow(&dense, &squared, 50));
+    let terms = Vec::from_iter(y.iter().map(|y| Newton::pack((1000.0 * y) as i32, 1 + rng.below(500) as i32)));
+    let newton = Newton { terms: &terms, counts: None, scales: (1000.0, 250.0), l2: 1.0 };
+    assert_eq!(grow(&sparse, &newton, 50), grow(&dense, &newton, 50));
     Ok(())
 }
 
