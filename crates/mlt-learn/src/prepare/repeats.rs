@@ -1,10 +1,10 @@
 //! Fingerprints of a table's rows by content, so that they compare across tables.
 //!
-//! Texts are compared without regard to case, and by value where they spell a number, a date or a truth. Taking two
-//! different rows for the same can only make a certificate more cautious.
+//! Texts are compared without regard to case, and by value where they spell a number, a date, a time or a truth.
+//! Taking two different rows for the same can only make a certificate more cautious.
 
 use mlt_core::Seed;
-use mlt_core::date::{DAY, Written};
+use mlt_core::date::{DAY, Written, time_of_day};
 use mlt_core::parallel::Blocks;
 use mlt_core::spelling::{are_truths, truth};
 use mlt_core::split::Fingerprint;
@@ -127,7 +127,7 @@ fn bits_of_texts(texts: &Texts) -> Vec<u64> {
         }
         (_, Some(value)) => Fingerprint::bits(value.into()),
         _ if is_absent(text) => Fingerprint::bits(f64::NAN),
-        _ => bits_of_text(text),
+        _ => time_of_day(text).map_or_else(|| bits_of_text(text), Fingerprint::bits),
     };
     let block = |block: std::ops::Range<usize>| Vec::from_iter(block.map(|index| bits(texts.get(index as u32))));
     Blocks::new(texts.len(), WORK_PER_DATE).map(block).concat()

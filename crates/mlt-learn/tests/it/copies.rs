@@ -85,6 +85,19 @@ fn copies_that_were_saved_with_fewer_digits_are_found() {
 }
 
 #[test]
+fn copies_are_found_however_their_times_are_spelt() {
+    let side = |spell: fn(usize, usize) -> String| {
+        let mut rng = Seed::from(5).rng();
+        let mut time = || spell(rng.below(24), 15 * rng.below(4));
+        let rows = (0..200).map(|row| format!("{},{},{},{},{}", time(), time(), time(), time(), row % 2));
+        Examples::new(table("a,b,c,d,y", rows))
+    };
+    let test = side(|hour, minute| format!("{hour:02}:{minute:02}:00"));
+    let model = saved(&memoriser(), side(|hour, minute| format!("{hour}:{minute:02}")).tested_on(test), 0);
+    assert_eq!(model.certificate().unwrap().upper, 1.0);
+}
+
+#[test]
 fn honest_rows_are_not_taken_for_copies() {
     let sources: [fn(&mut Rng) -> String; 6] = [
         // A target that is looked up by one code, or by the parity of three.
