@@ -17,6 +17,8 @@ use crate::kernel::product::Product;
 
 /// Values in a tile for one output: half of a small first-level cache.
 const TILE_VALUES: usize = 2048;
+/// Scores in a tile for many outputs. The link's copies of them must fit the second-level cache too.
+const TILE_SCORES: usize = 1 << 13;
 /// Rows that share each load of the shift and the coefficients.
 const GROUP: usize = 4;
 /// The vectors in a long row.
@@ -244,7 +246,7 @@ impl<X: Lane> WithSimd for ManyOutputs<'_, X> {
         let (x, outputs, dense, columns) = (sweep.x, sweep.outputs, sweep.shift.len(), sweep.x.n_columns());
         let (stride, wide) =
             ((dense.div_ceil(f64::PER_LINE) | 1) * f64::PER_LINE, outputs.next_multiple_of(f64::PER_LINE));
-        let height = (TILE_VALUES / stride).clamp(32, 256).next_multiple_of(8);
+        let height = (TILE_VALUES / stride).clamp(32, 256).min((TILE_SCORES / wide).max(16)).next_multiple_of(8);
         let mut transposed = Aligned::<f64>::zeros(dense * wide);
         for (output, w) in sweep.w.unwrap_or_default().chunks_exact(columns.max(1)).enumerate() {
             w[..dense].iter().enumerate().for_each(|(column, &w)| transposed[column * wide + output] = w);

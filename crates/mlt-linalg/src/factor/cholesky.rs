@@ -2,14 +2,27 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{cholesky_in_place, cholesky_in_place_scratch};
+use faer::linalg::matmul::matmul;
 use faer::linalg::triangular_solve::{solve_lower_triangular_in_place, solve_upper_triangular_in_place};
-use faer::{MatMut, MatRef, Par};
+use faer::{Accum, MatMut, MatRef, Par};
+use mlt_core::parallel::Blocks;
 use mlt_core::simd::{axpy, dot};
+
+use crate::even_blocks;
 
 /// Up to this order, inner products are done before a blocked method has set itself up. Empirical.
 const SMALL_ORDER: usize = 128;
 /// From so many right-hand sides, and this order, matrix products solve them faster than inner products. Empirical.
 const BLOCKED_FROM: (usize, usize) = (6, 24);
+/// The right-hand sides that repay a reading of the factor. Empirical.
+const LEAST_SIDES: usize = 48;
+/// How many times faster a multiply-add is in a product of matrices than [`Blocks`] expects.
+const PRODUCT_SPEED: usize = 16;
+/// Up to this order, one thread factorises the whole matrix. Empirical.
+const SHARED_ORDER: usize = 384;
+/// The columns of a panel, and the rows that a thread takes at a time. Empirical.
+const PANEL: usize = 192;
+const BAND: usize = 96;
 /// Steps of inverse iteration in a condition estimate.
 const ESTIMATE_STEPS: usize = 3;
 
@@ -51,10 +64,7 @@ impl Cholesky {
                 row[i] = (row[i] - dot(&row[..i], &row[..i])).sqrt();
             }
         } else {
-            let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(order, Par::Seq, Default::default()));
-            let (view, stack) =
-                (MatMut::from_row_major_slice_mut(&mut matrix, order, order), MemStack::new(&mut scratch));
-            cholesky_in_place(view, Default::default(), Par::Seq, stack, Default::default()).ok()?;
+            by_panels(&mut matrix, order)?;
         }
         let sound = matrix.iter().step_by(order + 1).all(|&pivot| pivot > 0.0 && pivot.is_finite());
         sound.then_some(Self { factor: matrix, is_packed: false, roots })
@@ -77,9 +87,12 @@ impl Cholesky {
         let order = self.roots.len();
         if !self.is_packed && order >= BLOCKED_FROM.1 && sides.len() >= BLOCKED_FROM.0 * order {
             let (factor, count) = (MatRef::from_row_major_slice(&self.factor, order, order), sides.len() / order);
-            let mut sides = MatMut::from_column_major_slice_mut(sides, order, count);
-            solve_lower_triangular_in_place(factor, sides.as_mut(), Par::Seq);
-            return solve_upper_triangular_in_place(factor.transpose(), sides, Par::Seq);
+            let blocks = even_blocks(count, order * order / PRODUCT_SPEED, LEAST_SIDES);
+            return blocks.for_each_mut(sides, order, |own, sides| {
+                let mut sides = MatMut::from_column_major_slice_mut(sides, order, own.len());
+                solve_lower_triangular_in_place(factor, sides.as_mut(), Par::Seq);
+                solve_upper_triangular_in_place(factor.transpose(), sides, Par::Seq);
+            });
         }
         self.forward(sides);
         for (i, row) in (0..order).map(|i| (i, self.row(i))).rev() {
@@ -134,4 +147,46 @@ impl Cholesky {
         }
         if norm.is_nan() { f64::INFINITY } else { norm.max(1.0) }
     }
+}
+
+/// Factorises a panel of columns at a time. Threads share the rows below it, in bands that depend on the order alone.
+fn by_panels(matrix: &mut [f64], order: usize) -> Option<()> {
+    let (mut first, mut panel) = (0, Vec::new());
+    while first < order {
+        let width = if order - first <= SHARED_ORDER { order - first } else { PANEL };
+        let (end, (top, below)) = (first + width, matrix[first * order..].split_at_mut(width * order));
+        let mut corner = MatMut::from_row_major_slice_mut(top, width, order).subcols_mut(first, width);
+        let mut scratch = MemBuffer::new(cholesky_in_place_scratch::<f64>(width, Par::Seq, Default::default()));
+        let stack = MemStack::new(&mut scratch);
+        cholesky_in_place(corner.as_mut(), Default::default(), Par::Seq, stack, Default::default()).ok()?;
+        if end == order {
+            break;
+        }
+        let (corner, bands) = (corner.as_ref(), Blocks::new(order - end, usize::MAX).at_least(BAND));
+        // Every band reads the panel's rows in the bands above it, so they are solved in a copy.
+        panel.resize((order - end) * width, 0.0);
+        bands.for_each_mut(&mut panel, width, |rows, band| {
+            for (out, row) in band.chunks_exact_mut(width).zip(rows.clone()) {
+                out.copy_from_slice(&below[row * order..][first..end]);
+            }
+            let band = MatMut::from_column_major_slice_mut(band, width, rows.len());
+            solve_lower_triangular_in_place(corner, band, Par::Seq);
+        });
+        let solved = MatRef::from_row_major_slice(&panel, order - end, width);
+        bands.for_each_mut(below, order, |rows, band| {
+            let own = solved.subrows(rows.start, rows.len());
+            let mut band = MatMut::from_row_major_slice_mut(band, rows.len(), order);
+            band.as_mut().subcols_mut(first, width).copy_from(own);
+            matmul(
+                band.subcols_mut(end, rows.end),
+                Accum::Add,
+                own,
+                solved.subrows(0, rows.end).transpose(),
+                -1.0,
+                Par::Seq,
+            );
+        });
+        first = end;
+    }
+    Some(())
 }

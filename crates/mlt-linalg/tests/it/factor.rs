@@ -26,6 +26,21 @@ fn cholesky_solves_and_estimates_its_condition() {
 }
 
 #[test]
+fn a_full_matrix_of_several_panels_is_solved() {
+    // The covariance of a random walk, `min(i, j) + 1`, has no entry of 0 in its factor.
+    let (order, sides) = (701, 100);
+    let matrix = Vec::from_iter((0..order * order).map(|at: usize| ((at / order).min(at % order) + 1) as f64));
+    let x = normals(3, sides * order);
+    let images = x.chunks(order).flat_map(|x| matrix.chunks(order).map(|row| sum(order, |j| row[j] * x[j])));
+    let mut b = Vec::from_iter(images);
+    let mut spoilt = matrix.clone();
+    Cholesky::new(matrix, order).unwrap().solve(&mut b);
+    b.iter().zip(&x).for_each(|(&found, &x)| assert!((found - x).abs() < 1e-8, "{found} for {x}"));
+    spoilt[600 * order + 600] -= 2.0;
+    assert!(Cholesky::new(spoilt, order).is_none());
+}
+
+#[test]
 fn a_matrix_that_cannot_be_factorised_gives_none() {
     for order in [3, 200] {
         for entry in [-1.0, f64::NAN, f64::INFINITY] {

@@ -10,26 +10,38 @@ use mlt_core::{Features, Row, Seed};
 use super::logistic::Columns;
 use super::rowwise::AHEAD;
 
+/// Rows that are passed over together where none of them is hit.
+const RUN: usize = 8;
+
 /// Returns about `count` positions in order, and for each a weight, whose sums stand for those of all the `weights`.
 pub(super) fn draw(weights: &[f64], lengths: &[f32], count: usize, seed: Seed) -> (Vec<u32>, Vec<f64>) {
     let rate = count as f64 / dot_f32(lengths, weights).max(f64::MIN_POSITIVE.sqrt());
     let (mut places, mut drawn, mut rng) = (Vec::with_capacity(count), Vec::with_capacity(count), seed.rng());
     // The chances below 1 are laid end to end, and each unit of that line is hit once, at random.
     let (mut end, mut unit, mut hit) = (0.0, 0.0, rng.uniform());
-    for ((at, &weight), &length) in (0..).zip(weights).zip(lengths) {
-        let (chance, mut total) = (rate * weight * f64::from(length), 0.0);
-        if chance < 1.0 {
-            end += chance;
-            while hit < end {
-                (total, unit) = (total + weight / chance, unit + 1.0);
-                hit = unit + rng.uniform();
+    for ((first, weights), lengths) in (0..).step_by(RUN).zip(weights.chunks(RUN)).zip(lengths.chunks(RUN)) {
+        if let (Some(weights), Some(lengths)) = (weights.first_chunk::<RUN>(), lengths.first_chunk::<RUN>()) {
+            let chances = rate * (0..RUN).map(|at| weights[at] * f64::from(lengths[at])).sum::<f64>();
+            if chances < 1.0 && end + chances <= hit {
+                end += chances;
+                continue;
             }
-        } else {
-            total = weight;
         }
-        if total > 0.0 {
-            places.push(at);
-            drawn.push(total);
+        for ((at, &weight), &length) in (first..).zip(weights).zip(lengths) {
+            let (chance, mut total) = (rate * weight * f64::from(length), 0.0);
+            if chance < 1.0 {
+                end += chance;
+                while hit < end {
+                    (total, unit) = (total + weight / chance, unit + 1.0);
+                    hit = unit + rng.uniform();
+                }
+            } else {
+                total = weight;
+            }
+            if total > 0.0 {
+                places.push(at);
+                drawn.push(total);
+            }
         }
     }
     (places, drawn)

@@ -107,12 +107,6 @@ impl Sketch {
         axpy(-1.0, &by_output(&thin_product(&columns, &small), outputs), &mut solution);
         solution
     }
-
-    /// Returns `SKSv`, if that matrix is at hand.
-    pub fn apply(&self, v: &[f64], order: usize) -> Option<Vec<f64>> {
-        let Self::Whole(values) = self else { return None };
-        (!values.is_empty()).then(|| by_output(&thin_product(&matrix(&values[..], order), v), v.len() / order))
-    }
 }
 
 /// Returns `S·K[:, columns]`.

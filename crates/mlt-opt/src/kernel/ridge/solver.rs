@@ -112,8 +112,8 @@ impl<'a> Solver<'a> {
         system.order() <= MOST_FACTORISED && (is_hard || system.order() <= small * system.outputs().isqrt())
     }
 
-    /// Returns the preconditioned residual, within the plane.
-    fn precondition(&mut self) -> Result<Vec<f64>> {
+    /// Returns the preconditioned residual, within the plane, and the part of each output's that is left to its level.
+    fn precondition(&mut self) -> Result<(Vec<f64>, Vec<f64>)> {
         let (system, order) = (self.system, self.system.order());
         let sketch = match self.sketch.take() {
             Some(sketch) => sketch,
@@ -129,25 +129,26 @@ impl<'a> Solver<'a> {
             }
         };
         let mut z = sketch.solve(&inverse.factor, &self.residual, order);
+        let mut rises = vec![0.0; self.levels.len()];
         if system.intercept {
             let length = dot(&inverse.normal, &system.roots);
-            z.chunks_exact_mut(order).for_each(|z| axpy(-dot(z, &system.roots) / length, &inverse.normal, z));
+            for (z, rise) in z.chunks_exact_mut(order).zip(&mut rises) {
+                *rise = dot(z, &system.roots) / length;
+                axpy(-*rise, &inverse.normal, z);
+            }
             system.centre(&mut z);
         }
-        Ok(z)
+        Ok((z, rises))
     }
 
     /// Returns `(SKS + λI)·direction`.
     fn image(&mut self) -> Vec<f64> {
-        let known = self.sketch.as_ref().and_then(|sketch| sketch.apply(&self.direction, self.system.order()));
-        let mut image = known.unwrap_or_else(|| {
-            let is_single = self.lambda >= SINGLE_LAMBDA * self.system.trace && !self.is_factorised();
-            let precision = if is_single { Precision::Single } else { Precision::Double };
-            self.operator.take_if(|(built, _)| *built != precision);
-            let may_keep = !self.is_factorised();
-            let build = || (precision, Operator::new(self.system, precision, may_keep));
-            self.operator.get_or_insert_with(build).1.apply(self.system, &self.direction)
-        });
+        let is_single = self.lambda >= SINGLE_LAMBDA * self.system.trace && !self.is_factorised();
+        let precision = if is_single { Precision::Single } else { Precision::Double };
+        self.operator.take_if(|(built, _)| *built != precision);
+        let may_keep = !self.is_factorised();
+        let build = || (precision, Operator::new(self.system, precision, may_keep));
+        let mut image = self.operator.get_or_insert_with(build).1.apply(self.system, &self.direction);
         axpy(self.lambda, &self.direction, &mut image);
         image
     }
@@ -171,7 +172,14 @@ impl Method for Solver<'_> {
         if self.is_stalled {
             return Ok(Step::Stalled);
         }
-        let (order, z) = (self.system.order(), self.precondition()?);
+        let (order, (z, rises)) = (self.system.order(), self.precondition()?);
+        // A whole factorisation leaves only rounding, which a path has no need to measure.
+        if self.purpose == Purpose::Path && self.is_factorised() {
+            axpy(1.0, &z, &mut self.u);
+            axpy(1.0, &rises, &mut self.levels);
+            self.residual.fill(0.0);
+            return Ok(Step::Moved);
+        }
         for (output, last) in self.energies.iter_mut().enumerate() {
             let own = output * order..(output + 1) * order;
             let energy = dot(&self.residual[own.clone()], &z[own.clone()]);

@@ -14,7 +14,7 @@ mod logit;
 mod rows;
 mod softmax;
 
-use mlt_core::Seed;
+use mlt_core::{Row, Seed};
 
 pub(super) use self::logit::Residuals;
 pub(super) use self::rows::{Rows, is_lopsided};
@@ -139,22 +139,21 @@ impl<'a> Ascent<'a> {
         let (rows, Plane { w, level }, mut kept) = (self.rows, &mut self.plane, 0);
         let slots = &mut self.slots[..self.active];
         for at in 0..slots.len() {
-            if let Some(next) = slots.get(at + AHEAD) {
-                rows.x.row(next.row as usize).prefetch();
-            }
+            let next = slots.get(at + AHEAD).map(|next| rows.x.row(next.row as usize));
             let slot = &mut slots[at];
             let (row, sign) = (rows.x.row(slot.row as usize), f64::from(slot.sign));
             if slot.length < 0.0 {
                 slot.length = rows.length(row);
             }
-            let Some(multiplier) = rule(Coordinate {
+            let multiplier = rule(Coordinate {
                 multiplier: slot.multiplier,
                 cap: rows.cap(slot.row as usize),
                 margin: sign * (rows.dot(row, w) + *level),
                 response: self.rates.response(slot.length),
-            }) else {
-                continue;
-            };
+            });
+            // Here the hints fill the wait for the rule's result.
+            next.iter().for_each(Row::prefetch);
+            let Some(multiplier) = multiplier else { continue };
             let change = sign * (multiplier - slot.multiplier);
             // The comparison also passes over a NaN.
             if change.abs() > 0.0 {

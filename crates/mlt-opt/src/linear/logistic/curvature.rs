@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
+use mlt_core::simd::prefetch;
 use mlt_core::{Features, Seed};
 use mlt_linalg::{Moments, Precision, moments};
 
@@ -15,22 +16,13 @@ const SPARE_VALUES: usize = 1 << 20;
 /// A class's curvature lies in its own rows, so this many are watched for each, up to the second count of numbers.
 const ROWS_PER_CLASS: usize = 32;
 const MOST_FOR_CLASSES: usize = 1 << 24;
+/// How many rows ahead slopes are asked for. Empirical.
+const AHEAD: usize = 24;
 
 /// Returns one row from each of `count` equal stretches of `0..rows`, so that neither sorted nor periodic rows mislead.
 pub(super) fn spread_rows(rows: usize, count: usize) -> Vec<u32> {
     let (edge, seed) = (|stretch: usize| stretch as u64 * rows as u64 / count as u64, Seed::from(rows as u64));
     (0..count).map(|at| (edge(at) + seed.nth(at as u64).bits() % (edge(at + 1) - edge(at))) as u32).collect()
-}
-
-/// The weights of the rows in a Gram matrix, as a function of their probabilities.
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Bend {
-    /// `p(1 − p)` for an output.
-    Own(usize),
-    /// The mean of that over the directions that keep the sum of a softmax's outputs.
-    Mean,
-    /// The product of two classes' probabilities in a softmax.
-    Pair(usize, usize),
 }
 
 /// What the latest pass saw of the model's probabilities: on all rows, or on as many as memory allows.
@@ -79,28 +71,44 @@ impl Curvature {
         self.watched.as_ref().map_or_else(|| all.view(), |rows| all.select(rows))
     }
 
-    /// Returns each watched row's weight, scaled up to stand for all rows.
-    fn weights(&self, problem: &Problem<'_>, bend: Bend) -> Vec<f64> {
+    /// Returns each watched row's share of the weight, scaled up to stand for all rows, with its slopes.
+    fn rows(&self, problem: &Problem<'_>) -> impl Iterator<Item = (f64, &[AtomicU32])> {
         let rows = self.slopes.chunks_exact(self.outputs);
         let stands_for = problem.data.n_rows() as f64 / rows.len() as f64;
-        let slope = |bits: &AtomicU32| f64::from(f32::from_bits(bits.load(Relaxed)));
-        // A slope's size is p or 1 − p. The addend makes up for one that was rounded to 1.
-        let variance = |bits| slope(bits).abs() * (1.0 + f64::from(f32::EPSILON) / 4.0 - slope(bits).abs());
-        let p = |at: usize, slopes: &[AtomicU32], class: usize| {
-            slope(&slopes[class]) + f64::from(problem.classes.labels[self.row(at)] as usize == class)
-        };
-        let mut weights: Vec<f64> = match bend {
-            Bend::Own(output) => rows.map(|slopes| variance(&slopes[output])).collect(),
-            Bend::Mean => {
-                rows.map(|slopes| slopes.iter().map(variance).sum::<f64>() / (self.outputs - 1) as f64).collect()
-            }
-            Bend::Pair(a, b) => rows.enumerate().map(|(at, slopes)| p(at, slopes, a) * p(at, slopes, b)).collect(),
-        };
-        for (at, weight) in weights.iter_mut().enumerate() {
-            // `max` drops the NaN of a row whose scores overflowed.
-            *weight = (stands_for * problem.row_share(self.row(at)) * *weight).max(0.0);
+        rows.enumerate().map(move |(at, slopes)| (stands_for * problem.row_share(self.row(at)), slopes))
+    }
+
+    /// Returns for each of some `outputs` the rows' weights times `p(1 − p)`. Neighbours share their cache lines, so
+    /// their slopes are copied together.
+    pub fn own_weights(&self, problem: &Problem<'_>, outputs: Range<usize>) -> impl Iterator<Item = Vec<f64>> {
+        let (width, rows) = (outputs.len(), self.slopes.len() / self.outputs);
+        let own = |at: usize| &self.slopes[at * self.outputs..][outputs.clone()];
+        let mut copy = Vec::with_capacity(rows * width);
+        for at in 0..rows {
+            prefetch(own((at + AHEAD).min(rows - 1)));
+            copy.extend(own(at).iter().map(load));
         }
-        weights
+        (0..width).map(move |output| {
+            let rows = self.rows(problem).zip(copy.chunks_exact(width));
+            rows.map(|((share, _), slopes)| weight(share, variance(slopes[output]))).collect()
+        })
+    }
+
+    /// Returns the mean of those weights over the directions that keep the sum of a softmax's outputs.
+    pub fn mean_weights(&self, problem: &Problem<'_>) -> Vec<f64> {
+        let mean =
+            |slopes: &[AtomicU32]| slopes.iter().map(load).map(variance).sum::<f64>() / (self.outputs - 1) as f64;
+        self.rows(problem).map(|(share, slopes)| weight(share, mean(slopes))).collect()
+    }
+
+    /// Returns the rows' weights times the product of two classes' probabilities in a softmax.
+    pub fn pair_weights(&self, problem: &Problem<'_>, classes: [usize; 2]) -> Vec<f64> {
+        let of_row = |(at, (share, slopes)): (usize, (f64, &[AtomicU32]))| {
+            let label = problem.classes.labels[self.row(at)] as usize;
+            let [a, b] = classes.map(|class| f64::from(load(&slopes[class])) + f64::from(label == class));
+            weight(share, a * b)
+        };
+        self.rows(problem).enumerate().map(of_row).collect()
     }
 
     /// Returns the squared lengths of the watched rows, which the first call measures.
@@ -113,18 +121,18 @@ impl Curvature {
         self.lengths.get_or_init(|| lengths)
     }
 
-    /// Returns weighted moments in the design's frame, from about `draws` rows or from all that are watched. Without a
-    /// precision there is no Gram matrix.
+    /// Returns moments in the design's frame, from about `draws` rows or from all that are watched, each of which has one
+    /// of the `weights`. Without a precision there is no Gram matrix.
     pub fn moments(
         &self,
         problem: &Problem<'_>,
-        bend: Bend,
+        weights: &[f64],
         draws: Option<(usize, Seed)>,
         gram: Option<Precision>,
     ) -> Moments {
-        let (all, weights) = (problem.data.features(), self.weights(problem, bend));
-        let Some((draws, seed)) = draws else { return self.measure(problem, &self.features(all), &weights, gram) };
-        let (mut rows, drawn) = sample::draw(&weights, self.lengths(problem), draws, seed);
+        let all = problem.data.features();
+        let Some((draws, seed)) = draws else { return self.measure(problem, &self.features(all), weights, gram) };
+        let (mut rows, drawn) = sample::draw(weights, self.lengths(problem), draws, seed);
         rows.iter_mut().for_each(|at| *at = self.row(*at as usize) as u32);
         self.measure(problem, &all.select(&rows), &drawn, gram)
     }
@@ -144,4 +152,22 @@ impl Curvature {
         }
         found
     }
+}
+
+#[inline(always)]
+fn load(bits: &AtomicU32) -> f32 {
+    f32::from_bits(bits.load(Relaxed))
+}
+
+/// Returns `p(1 − p)`. A slope's size is `p` or `1 − p`, and the addend makes up for one that was rounded to 1.
+#[inline(always)]
+fn variance(slope: f32) -> f64 {
+    let size = f64::from(slope.abs());
+    size * (1.0 + f64::from(f32::EPSILON) / 4.0 - size)
+}
+
+/// `max` drops the NaN of a row whose scores overflowed.
+#[inline(always)]
+fn weight(share: f64, bend: f64) -> f64 {
+    (share * bend).max(0.0)
 }

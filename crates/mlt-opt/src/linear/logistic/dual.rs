@@ -3,7 +3,7 @@
 //! It only proposes parameters. They are judged by the same pass and the same gap as any others, and where the ascent
 //! stalls, the usual steps take over from them.
 
-use mlt_core::{Context, Result};
+use mlt_core::{Context, Result, simd};
 
 use super::curvature::Curvature;
 use super::gap::gap;
@@ -26,7 +26,7 @@ const MOST_ROUGH_SWEEPS: usize = 15;
 /// The relative divergence at which a λ of a path is left, and the one at which the ascent is given up. Empirical.
 const ROUGH: (f64, f64) = (2e-3, 0.5);
 /// About how much of the gap a sweep's `gradient` and `imbalance` stand for. Empirical.
-const GAP_FACTORS: (f64, f64) = (2.0, 20.0);
+const GAP_FACTORS: (f64, f64) = (2.5, 20.0);
 
 enum Kind<'a> {
     Binary(Ascent<'a>),
@@ -40,6 +40,8 @@ pub(super) struct Dual<'a> {
     kind: Kind<'a>,
     /// What the last sweep met.
     residuals: Option<Residuals>,
+    /// The factor by which that sweep's `gradient` was below that of the one before, at most 1.
+    rate: f64,
     /// The objective when it was last measured, or a guess from below.
     objective: f64,
     /// The estimate when it last halved, and the sweeps since.
@@ -73,7 +75,7 @@ impl<'a> Dual<'a> {
             Kind::Softmax(SoftmaxAscent::new(rows, labels, &levels, rates, seed))
         };
         let (residuals, mark, point) = (None, (f64::INFINITY, 0), Point::default());
-        Self { problem, rows, lambda, kind, residuals, objective: 0.0, mark, is_rough: false, point }
+        Self { problem, rows, lambda, kind, residuals, rate: 1.0, objective: 0.0, mark, is_rough: false, point }
     }
 
     /// Sweeps until the tolerance is proved, progress stalls or the caller cancels, and returns the point it came to.
@@ -104,9 +106,36 @@ impl<'a> Dual<'a> {
         }
     }
 
-    fn estimate(&self) -> f64 {
-        self.residuals.map_or(f64::INFINITY, |last| GAP_FACTORS.0 * last.gradient + GAP_FACTORS.1 * last.imbalance)
+    /// The gap is in proportion to the slope in a level, so a lone level is corrected before a proof.
+    fn corrects_level(&self) -> bool {
+        self.rows.intercept && self.problem.outputs == 1
     }
+
+    fn estimate(&self) -> f64 {
+        let Some(Residuals { gradient, imbalance, .. }) = self.residuals else { return f64::INFINITY };
+        let imbalance = if self.corrects_level() { imbalance * imbalance } else { imbalance };
+        // The sweep met its residuals on the way, about half a sweep ago.
+        GAP_FACTORS.0 * self.rate.sqrt() * gradient + GAP_FACTORS.1 * imbalance
+    }
+}
+
+/// Returns what Newton's method subtracts from the level of two classes, or 0 if that is too far to be trusted.
+fn level_step(problem: &Problem<'_>, parameters: &[f64]) -> f64 {
+    let run = |rows| {
+        let mut sums = [0.0; 2];
+        problem.sweep(problem.data.features(), rows, parameters, None, |tile, scores| {
+            scores.iter_mut().for_each(|score| *score = -*score);
+            simd::exp(scores);
+            for (row, odds) in tile.zip(scores).filter(|(_, odds)| !odds.is_nan()) {
+                let (share, p) = (problem.row_share(row), (1.0 + *odds).recip());
+                sums[0] += share * (p - f64::from(problem.classes.labels[row]));
+                sums[1] += share * p * (1.0 - p);
+            }
+        });
+        sums
+    };
+    let [slope, bend] = problem.blocks(problem.data.n_rows()).reduce(run, |all, part| simd::axpy(1.0, &part, all));
+    if slope.abs() < bend { slope / bend } else { 0.0 }
 }
 
 fn rates(rows: &Rows<'_>, lambda: f64) -> Rates {
@@ -135,7 +164,8 @@ impl Method for Dual<'_> {
             Kind::Binary(ascent) => ascent.sweep_logistic(),
             Kind::Softmax(ascent) => ascent.sweep(),
         };
-        self.residuals = Some(residuals);
+        self.rate =
+            self.residuals.replace(residuals).map_or(1.0, |before| (residuals.gradient / before.gradient).min(1.0));
         Ok(Step::Moved)
     }
 
@@ -143,6 +173,10 @@ impl Method for Dual<'_> {
         let problem = self.problem;
         let curvature = Curvature::new(problem.data.features(), problem.outputs, false);
         self.point = Point { parameters: self.parameters(), ..Point::default() };
+        if self.corrects_level() {
+            let step = level_step(problem, &self.point.parameters);
+            self.point.parameters[problem.n_coefficients()] -= step;
+        }
         problem.evaluate(self.lambda, &mut self.point, &curvature);
         self.objective = self.point.objective;
         let gap = gap(problem, self.lambda, &self.point);

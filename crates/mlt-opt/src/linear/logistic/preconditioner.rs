@@ -7,18 +7,24 @@
 //! Invariant: adding one vector to every class changes no probability, and at the optimum the classes sum to 0. Softmax
 //! directions are projected to keep that sum, without which separate blocks would be a poor estimate.
 
+use std::ops::Range;
+
 use mlt_core::Seed;
 use mlt_core::parallel::Blocks;
 use mlt_core::simd::{axpy, dot};
 use mlt_linalg::{Cholesky, Moments, Precision};
 
-use super::curvature::{Bend, Curvature};
+use super::curvature::Curvature;
 use super::problem::Problem;
 
 /// Numbers that factors may take, beyond a third of the data's own.
 const SPARE_VALUES: usize = 17 << 18;
 /// The least curvature of a parameter in the frame. It keeps steps finite where every probability is 0 or 1.
 const LEAST_CURVATURE: f64 = 1e-100;
+/// Below this many rows, drawing saves nothing.
+const LEAST_DRAWS: usize = 512;
+/// The classes whose slopes fill a cache line.
+const TOGETHER: usize = 16;
 
 /// How much of the Hessian is kept, from the least to the most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -56,9 +62,9 @@ impl Recipe {
     /// Returns the rows to draw for one Gram matrix, unless all are used: more where many rows make each pass dear.
     fn draws(self, problem: &Problem<'_>) -> Option<usize> {
         let (rows, order) = (problem.data.n_rows(), problem.columns.count() + 1);
-        let draws = (rows / 8 / problem.outputs).clamp(4 * order, 128 * order).max(512);
+        let draws = (rows / 8 / problem.outputs).clamp(4 * order, 128 * order).max(LEAST_DRAWS);
         // Few rows are in doubt about any one class of a softmax, so there drawing pays sooner.
-        let least = if problem.outputs == 1 { 2 * draws } else { draws };
+        let least = if problem.outputs == 1 { 2 * draws } else { LEAST_DRAWS };
         let uses_all = self.tier == Tier::Diagonal || self.tier == Tier::Whole && self.exact;
         (!uses_all && rows > least).then_some(draws)
     }
@@ -75,7 +81,8 @@ impl Recipe {
     /// Returns the cost of building, and of applying it in one step, in the units of [`Problem::row_work`]. Empirical.
     pub fn work(self, problem: &Problem<'_>) -> (f64, f64) {
         let [grams, factors, order] = self.shape(problem).map(|count| count as f64);
-        let (x, draws) = (problem.data.features(), self.draws(problem).unwrap_or(problem.data.n_rows()) as f64);
+        let (x, draws) = (problem.data.features(), self.draws(problem).unwrap_or(usize::MAX));
+        let draws = draws.min(x.n_rows()) as f64;
         let (rows, entries) = (x.n_rows() as f64, x.entries_per_row() as f64);
         let scattered = entries - x.n_dense_columns() as f64;
         let products = factors.min(1.0) * entries * (entries / if self.exact { 4.0 } else { 8.0 } + 4.0 * scattered);
@@ -226,8 +233,8 @@ impl Builder<'_> {
     }
 
     /// Returns the moments with the columns that take no part set to 0.
-    fn moments(&self, gram: Option<Precision>, bend: Bend) -> Moments {
-        let (mut found, width) = (self.curvature.moments(self.problem, bend, self.draws, gram), self.units.len());
+    fn moments(&self, gram: Option<Precision>, weights: &[f64]) -> Moments {
+        let (mut found, width) = (self.curvature.moments(self.problem, weights, self.draws, gram), self.units.len());
         for j in (0..width).filter(|&j| self.units[j] == 0.0) {
             (found.means[j], found.squares[j]) = (0.0, 0.0);
             found.gram.iter_mut().skip(j).step_by(width).for_each(|entry| *entry = 0.0);
@@ -241,21 +248,24 @@ impl Builder<'_> {
 
     fn blocks(&self) -> Vec<Part> {
         let outputs = self.problem.outputs;
-        if outputs == 1 {
-            return vec![self.block(Bend::Own(0))];
-        }
-        if self.recipe.tier == Tier::Shared {
-            return vec![self.block(Bend::Mean)];
+        if outputs > 1 && self.recipe.tier == Tier::Shared {
+            return vec![self.block(&self.curvature.mean_weights(self.problem))];
         }
         let work = self.recipe.work(self.problem).0 as usize / outputs / 4;
-        // Every thread's allocator keeps what it once held, so large blocks are all built on this one.
+        // Every thread's allocator keeps what it once held, so large blocks are built on two threads at most.
         let is_large = self.recipe.crowding(self.problem) > 0.25;
-        let blocks = Blocks::new(outputs, work).at_least(if is_large { outputs } else { 1 });
-        let build = |class: usize| self.block(Bend::Own(class));
-        blocks.map(|classes| classes.map(build).collect::<Vec<_>>()).into_iter().flatten().collect()
+        // The copy of a group's slopes takes at most an eighth of the memory of all.
+        let together = (outputs / 8).clamp(1, TOGETHER);
+        let blocks = Blocks::new(outputs, work).at_least(if is_large { outputs.div_ceil(2) } else { together });
+        let build = |classes: Range<usize>| {
+            let groups = classes.clone().step_by(together).map(|first| first..classes.end.min(first + together));
+            let weights = groups.flat_map(|group| self.curvature.own_weights(self.problem, group));
+            Vec::from_iter(weights.map(|weights| self.block(&weights)))
+        };
+        blocks.map(build).into_iter().flatten().collect()
     }
 
-    fn block(&self, bend: Bend) -> Part {
+    fn block(&self, weights: &[f64]) -> Part {
         let width = self.units.len();
         let diagonal = |found: &Moments, j: usize, damping: f64| {
             let variance = (found.squares[j] - found.means[j].powi(2)).max(0.0);
@@ -267,7 +277,7 @@ impl Builder<'_> {
             centred,
         };
         for (precision, damping) in self.attempts().filter(|_| self.recipe.tier > Tier::Diagonal && width > 0) {
-            let mut found = self.moments(Some(precision), bend);
+            let mut found = self.moments(Some(precision), weights);
             let mut matrix = std::mem::take(&mut found.gram);
             for (i, row) in matrix.chunks_exact_mut(width).enumerate() {
                 let mean = found.means[i];
@@ -282,7 +292,7 @@ impl Builder<'_> {
                 return part(found, Centred::Factor(if is_one_of_many { factor.packed() } else { factor }));
             }
         }
-        let found = self.moments(None, bend);
+        let found = self.moments(None, weights);
         let entries = (0..width).map(|j| diagonal(&found, j, 1e-12)).collect();
         part(found, Centred::Diagonal(entries))
     }
@@ -294,7 +304,7 @@ impl Builder<'_> {
         self.attempts().find_map(|(precision, damping)| {
             let (mut matrix, mut line) = (vec![0.0; order * order], Vec::with_capacity(side));
             for (a, b) in (0..outputs).flat_map(|a| (0..a).map(move |b| (a, b))) {
-                let found = self.moments(Some(precision), Bend::Pair(a, b));
+                let found = self.moments(Some(precision), &self.curvature.pair_weights(self.problem, [a, b]));
                 for i in 0..side {
                     line.clear();
                     line.extend(if i < width { &found.gram[i * width..][..width] } else { &found.means });

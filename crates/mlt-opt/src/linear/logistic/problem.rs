@@ -158,11 +158,14 @@ impl<'a> Problem<'a> {
             &mut |tile, scores| {
                 match levels {
                     [level] => scores.iter_mut().for_each(|score| *score += level),
-                    _ => {
-                        for scores in scores.chunks_exact_mut(outputs) {
-                            scores.iter_mut().zip(levels).for_each(|(score, level)| *score += level);
-                        }
-                    }
+                    _ => vectorized(
+                        #[inline(always)]
+                        || {
+                            for scores in scores.chunks_exact_mut(outputs) {
+                                scores.iter_mut().zip(levels).for_each(|(score, level)| *score += level);
+                            }
+                        },
+                    ),
                 }
                 link(tile, scores);
             },

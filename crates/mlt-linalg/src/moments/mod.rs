@@ -5,15 +5,17 @@
 //!
 //! Invariant: only the Gram matrix is ever in single precision, and only over [`ROWS_PER_FLUSH`] rows at a time.
 
+mod sums;
+
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use mlt_core::Features;
 use mlt_core::parallel::Blocks;
-use mlt_core::simd::axpy;
 use pulp::{Simd, WithSimd};
 
-use crate::frame::{Frame, for_each_scattered, unit_scale};
+use self::sums::{Scattered, Sums};
+use crate::frame::{Frame, unit_scale};
 use crate::kernel::dispatch;
 use crate::kernel::lanes::{Ahead, Aligned, Lane, is_single, narrow, widen};
 use crate::kernel::product::Product;
@@ -97,17 +99,18 @@ pub fn moments(
     let (columns, entries) = (x.n_columns(), x.entries_per_row().max(1));
     assert_eq!((frame.shift.len(), frame.scale.len()), (x.n_dense_columns(), columns), "the frame does not match");
     let unit = weights.map_or(1.0, |weights| unit_scale(weights.iter().fold(0.0, |most, &weight| weight.max(most))));
-    let pass = Pass { x, frame, weights, unit, target, gram: gram.is_some() };
+    let is_scaled = frame.scale[frame.shift.len()..].iter().any(|&scale| scale != 1.0);
+    let pass = Pass { x, frame, is_scaled, weights, unit, target, gram: gram.is_some() };
     // A block's sums take at most an eighth of the memory of its rows. Below 128 rows, setting them up would dominate.
     let (work, sums) =
-        if pass.gram { (entries + entries * entries / 16, columns * columns) } else { (entries, columns) };
+        if pass.gram { (entries + entries * entries / 16, columns * columns) } else { (entries, 3 * columns) };
     let run = |rows| match (is_single(x), gram == Some(Precision::Single)) {
         (true, true) => dispatch(Block::<f32, f32>(&pass, rows, PhantomData)),
         (true, false) => dispatch(Block::<f32, f64>(&pass, rows, PhantomData)),
         (false, true) => dispatch(Block::<f64, f32>(&pass, rows, PhantomData)),
         (false, false) => dispatch(Block::<f64, f64>(&pass, rows, PhantomData)),
     };
-    even_blocks(x.n_rows(), work, (8 * sums / entries).max(128)).reduce(run, Moments::merge).averaged(unit)
+    even_blocks(x.n_rows(), work, (8 * sums / entries).max(128)).reduce(run, Sums::merge).averaged(&pass)
 }
 
 /// Cuts `rows` that each cost `work` into blocks of at least `least`. Their number stays a power of two, so that a few
@@ -116,36 +119,11 @@ pub fn even_blocks(rows: usize, work: usize, least: usize) -> Blocks {
     Blocks::new(rows, work).at_least(rows.div_ceil(1 << (rows / least.max(1)).max(1).ilog2()))
 }
 
-impl Moments {
-    fn merge(&mut self, other: Self) {
-        axpy(1.0, &other.means, &mut self.means);
-        axpy(1.0, &other.squares, &mut self.squares);
-        axpy(1.0, &other.cross, &mut self.cross);
-        axpy(1.0, &other.gram, &mut self.gram);
-        self.largest.iter_mut().zip(other.largest).for_each(|(own, other)| *own = own.max(other));
-        self.target_mean += other.target_mean;
-        self.weight += other.weight;
-    }
-
-    /// Turns sums, and a lower triangle, into what the fields promise. The weights were multiplied by `unit`.
-    fn averaged(mut self, unit: f64) -> Self {
-        let (columns, share) = (self.means.len(), if self.weight > 0.0 { self.weight.recip() } else { 0.0 });
-        self.means.iter_mut().chain(&mut self.squares).for_each(|sum| *sum *= share);
-        self.cross.iter_mut().filter(|sum| **sum != 0.0).for_each(|sum| *sum *= share);
-        for i in 0..self.gram.len() / columns.max(1) {
-            for j in 0..i {
-                self.gram[i * columns + j] *= share;
-                self.gram[j * columns + i] = self.gram[i * columns + j];
-            }
-            self.gram[i * columns + i] = self.squares[i];
-        }
-        Self { target_mean: self.target_mean * share, weight: self.weight / unit, ..self }
-    }
-}
-
 struct Pass<'a> {
     x: &'a Features<'a>,
     frame: &'a Frame,
+    /// Whether the frame scales any column that is not dense.
+    is_scaled: bool,
     weights: Option<&'a [f64]>,
     /// Brings the largest weight near 1.
     unit: f64,
@@ -160,16 +138,13 @@ type Weighted<'a, X> = (&'a [X], f64, f64);
 struct Block<'a, X, T>(&'a Pass<'a>, Range<usize>, PhantomData<(X, T)>);
 
 impl<X: Lane, T: Lane> WithSimd for Block<'_, X, T> {
-    type Output = Moments;
+    type Output = Sums;
 
     #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) -> Moments {
+    fn with_simd<S: Simd>(self, simd: S) -> Sums {
         let Self(pass, mut rows, _) = self;
         let (columns, dense) = (pass.x.n_columns(), pass.x.n_dense_columns());
-        let zeros = || vec![0.0; columns];
-        let gram = vec![0.0; if pass.gram { columns * columns } else { 0 }];
-        let (means, squares, largest, cross) = (zeros(), zeros(), zeros(), zeros());
-        let mut sums = Moments { means, squares, largest, cross, target_mean: 0.0, gram, weight: 0.0 };
+        let mut sums = Sums::new(pass);
         // An odd number of lines between rows spreads a column over all sets of the cache.
         let stride = (dense.div_ceil(T::PER_LINE) | 1) * T::PER_LINE;
         let height = if !pass.gram {
@@ -193,13 +168,16 @@ impl<X: Lane, T: Lane> WithSimd for Block<'_, X, T> {
                 {
                     let (row, weight) = (pass.x.row(index), pass.weights.map_or(1.0, |all| all[index] * pass.unit));
                     if weight == 0.0 {
-                        row.for_each(|column, value| sums.means[column] += 0.0 * value);
+                        row.for_each(|column, value| sums.tallies()[column][0] += 0.0 * value);
                         continue;
                     }
                     let target = pass.target.map_or(0.0, |target| target.at(index));
                     (total, target_sum) = (total + weight, target_sum + weight * target);
                     if dense < columns {
-                        scattered.add(pass, index, weight, target, &mut sums);
+                        sums.add_scattered(pass, row, weight, target);
+                        if pass.gram {
+                            scattered.add_products(pass, row, weight, &mut sums.gram);
+                        }
                     }
                     group[filled] = (X::dense(row), if pass.weights.is_some() { weight.sqrt() } else { 1.0 }, target);
                     filled += 1;
@@ -230,7 +208,7 @@ impl<X: Lane, T: Lane> WithSimd for Block<'_, X, T> {
             }
         }
         packer.finish(&mut sums);
-        Moments { weight: total, target_mean: target_sum, ..sums }
+        Sums { weight: total, target: target_sum, ..sums }
     }
 }
 
@@ -301,49 +279,11 @@ impl<S: Simd> Packer<S> {
     }
 
     #[inline(always)]
-    fn finish(self, sums: &mut Moments) {
-        for column in 0..self.dense {
+    fn finish(self, sums: &mut Sums) {
+        for (column, tally) in sums.tallies()[..self.dense].iter_mut().enumerate() {
             let strip = &self.strips[column / S::F64_LANES];
             let lane = |vector| bytemuck::cast_slice::<S::f64s, f64>(&[vector])[column % S::F64_LANES];
-            sums.means[column] += lane(strip.sum);
-            sums.squares[column] = lane(strip.square);
-            sums.largest[column] = lane(strip.largest);
-            sums.cross[column] = lane(strip.cross);
+            *tally = [tally[0] + lane(strip.sum), lane(strip.square), lane(strip.cross), lane(strip.largest)];
         }
-    }
-}
-
-/// One row in the frame: its dense columns, and the other entries seen so far.
-#[derive(Default)]
-struct Scattered {
-    dense: Vec<f64>,
-    entries: Vec<(usize, f64)>,
-}
-
-impl Scattered {
-    /// Adds every term that involves a sparse entry or an indicator of the row at `index`.
-    fn add(&mut self, pass: &Pass<'_>, index: usize, weight: f64, target: f64, sums: &mut Moments) {
-        let (row, Frame { shift, scale }) = (pass.x.row(index), pass.frame);
-        self.entries.clear();
-        self.dense.clear();
-        if pass.gram {
-            self.dense.extend(f64::dense(row).iter().zip(shift).zip(scale).map(|((x, c), s)| (x - c) * s));
-        }
-        for_each_scattered(row, |column, value| {
-            let z = value * scale[column];
-            sums.means[column] += weight * z;
-            sums.squares[column] += weight * z * z;
-            // Zeros that are never written take no memory.
-            if pass.target.is_some() {
-                sums.cross[column] += weight * z * target;
-            }
-            sums.largest[column] = sums.largest[column].max(z.abs());
-            if pass.gram {
-                let products = &mut sums.gram[column * scale.len()..][..column];
-                products.iter_mut().zip(&self.dense).for_each(|(sum, other)| *sum += weight * z * other);
-                self.entries.iter().for_each(|&(earlier, other)| products[earlier] += weight * z * other);
-                self.entries.push((column, z));
-            }
-        });
     }
 }
