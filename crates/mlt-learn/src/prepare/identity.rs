@@ -3,6 +3,8 @@
 //! Copies often get row numbers or ids of their own, so those must not count. Ignoring a column too many can only make a
 //! certificate more cautious, while counting one too many hides the copies and can make it false.
 
+use std::ops::Range;
+
 use mlt_core::table::Table;
 
 use super::profile::Profile;
@@ -14,6 +16,10 @@ use super::twins::Nature;
 const SAMPLE: usize = 2_000;
 /// Columns tell rows apart if, were they independent, at most one row in this many would have a twin by chance.
 const RARE_TWINS: f64 = 100.0;
+/// The bytes beyond which a text is seldom a code. A judgement.
+const LONG_TEXT: usize = 20;
+/// The seconds since 1970 from 2001 to 2039.
+const RECENT: Range<f64> = 1e9..2.2e9;
 
 /// The columns in which copies agree, as far as each column shows by itself.
 #[derive(Debug)]
@@ -29,7 +35,7 @@ pub fn choose(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[Wi
     let ignored = |wish| matches!(wish, Wish::Fixed(Role::Target | Role::Weights | Role::LeftOut(LeftOut::Asked)));
     let mut columns: Vec<usize> = (0..table.n_columns()).filter(|&column| !ignored(wishes[column])).collect();
     if table.as_array().is_some() {
-        return Identity { columns: columns.into_iter().map(|at| (at, Nature::Plain)).collect(), ignored: Vec::new() };
+        return Identity { columns: columns.into_iter().map(|at| (at, Nature::Code)).collect(), ignored: Vec::new() };
     }
 
     let roles: Vec<Role> = (0..table.n_columns()).map(|at| judge(table, rows, at, &profiles[at])).collect();
@@ -63,12 +69,27 @@ pub fn choose(table: &Table<'_>, rows: &Rows, profiles: &[Profile], wishes: &[Wi
     let (columns, ignored) =
         if !ids.is_empty() && others.iter().any(&mut suffice) { (others, ids) } else { (columns, Vec::new()) };
     let nature = |column: usize| match roles[column] {
-        Role::Date | Role::Sequence => Nature::Stamp,
-        Role::Text => Nature::Measure,
-        _ if profiles[column].whole => Nature::Plain,
-        _ => Nature::Measure,
+        Role::Date => Nature::Date,
+        Role::Sequence => Nature::Sequence,
+        Role::Text => Nature::Text,
+        _ if has_long_texts(table, column) => Nature::Text,
+        _ if is_clock(&profiles[column]) => Nature::Date,
+        _ if profiles[column].whole => Nature::Code,
+        _ => Nature::Fraction,
     };
     Identity { columns: columns.into_iter().map(|column| (column, nature(column))).collect(), ignored }
+}
+
+/// Sequences and sentences that recur are taken for a category, but are no code.
+fn has_long_texts(table: &Table<'_>, column: usize) -> bool {
+    let texts = table.column(column).map(|own| &own.texts);
+    texts.is_some_and(|texts| texts.iter().map(str::len).sum::<usize>() > LONG_TEXT * texts.len())
+}
+
+/// Tells whether a column may count the seconds since 1970, or their thousandths, millionths or billionths.
+fn is_clock(profile: &Profile) -> bool {
+    let holds = |unit: f64| profile.least >= RECENT.start * unit && profile.most < RECENT.end * unit;
+    profile.numbers > 0 && profile.texts == 0 && [1.0, 1e3, 1e6, 1e9].into_iter().any(holds)
 }
 
 fn is_present(table: &Table<'_>, row: usize, column: usize) -> bool {

@@ -15,8 +15,14 @@ use mlt_core::parallel::Blocks;
 /// The sample's size over the root of the rows. If each row has one copy, it holds about half the square of this in pairs.
 const SAMPLE: f64 = 48.0;
 /// The most columns that are ignored together, and the most such sets that are tried.
-const MOST_IGNORED: usize = 3;
+const MOST_IGNORED: usize = 5;
 const MOST_TRIED: usize = 6;
+/// A wider set takes the place of one that hides copies if it is this share as common.
+const WIDER: f64 = 0.1;
+/// More twins than this are readings of one subject, if they differ in something measured. No record is loaded so often.
+const CROWD: f64 = 20.0;
+/// The largest share of the rows that may be twins by their texts alone. More share a stock phrase, or a blank.
+const STOCK: f64 = 0.02;
 /// The most orders of the columns in which twins are looked for, and in which their neighbours are.
 const ORDERS: (usize, usize) = (8, 24);
 /// The ranges into which targets are cut for comparing neighbours, whose numbers would seldom be equal.
@@ -37,30 +43,54 @@ const SORT_WORK: usize = 256;
 /// What a column's kind says about rows that agree in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Nature {
-    /// Dates or sequences, which often only mark a row.
-    Stamp,
-    /// Fractions or free text, by which no target is looked up as it may be by a code.
-    Measure,
-    Plain,
+    Date,
+    Sequence,
+    Text,
+    Fraction,
+    /// Whole numbers and categories, by which a target may be looked up.
+    Code,
+}
+
+impl Nature {
+    /// Tells whether it often only marks a row.
+    fn is_stamp(self) -> bool {
+        matches!(self, Self::Date | Self::Sequence)
+    }
 }
 
 /// Returns the columns, of those with these `natures`, in which alone many copies differ; none if there are no such
 /// copies. `prints` are the fingerprints of whole rows, and `cell` gives the bits of a row's column, with the target first.
 pub fn disguises(prints: &[u64], natures: &[Nature], cell: impl Fn(usize, usize) -> u64 + Sync) -> Vec<usize> {
     // Drawn by content, the sample does not depend on the rows' order, and exact copies have no say.
-    let limit = (SAMPLE / (prints.len() as f64).sqrt() * u64::MAX as f64) as u64;
+    let rate = (SAMPLE / (prints.len() as f64).sqrt()).min(1.0);
     let keys = prints.iter().map(|&print| Seed::from(print).nth(0).bits());
-    let mut drawn = Vec::from_iter(keys.zip(0..).filter(|&(key, _)| key <= limit));
+    let mut drawn = Vec::from_iter(keys.zip(0..).filter(|&(key, _)| key <= (rate * u64::MAX as f64) as u64));
     drawn.sort_unstable();
     drawn.dedup_by_key(|row| row.0);
     let sample = Sample {
         targets: drawn.iter().map(|&(_, row)| cell(row, 0)).collect(),
         cell: |row: usize, column: usize| cell(drawn[row].1, column + 1),
         natures,
+        rate,
     };
-    let stamps = Vec::from_iter((0..natures.len()).filter(|&column| natures[column] == Nature::Stamp));
-    let stamps = (1..natures.len()).contains(&stamps.len()).then_some(stamps);
-    stamps.into_iter().chain(sample.suspects()).find(|ignored| sample.has_copies(ignored)).unwrap_or_default()
+    let those = |holds: fn(Nature) -> bool| {
+        let columns = Vec::from_iter((0..natures.len()).filter(|&column| holds(natures[column])));
+        Some(columns).filter(|columns| (1..natures.len()).contains(&columns.len()))
+    };
+    let suspects = sample.suspects();
+    let mut tried = those(Nature::is_stamp).into_iter().chain(suspects.iter().map(|own| own.0.clone()));
+    let Some(mut found) = tried.find(|ignored| sample.has_copies(ignored)) else {
+        // A text that recurs word for word is a copy, however many columns differ.
+        let others = those(|nature| !matches!(nature, Nature::Text | Nature::Sequence));
+        return others.filter(|ignored| sample.has_copies(ignored)).unwrap_or_default();
+    };
+    // Some copies agree by chance in one of their marks, such as the year.
+    for (set, _) in suspects.iter().filter(|own| own.1 as f64 >= WIDER * suspects[0].1 as f64) {
+        if set.len() > found.len() && found.iter().all(|column| set.contains(column)) && sample.has_copies(set) {
+            found.clone_from(set);
+        }
+    }
+    found
 }
 
 /// Distinct rows in random order.
@@ -68,6 +98,8 @@ struct Sample<'a, F> {
     targets: Vec<u64>,
     cell: F,
     natures: &'a [Nature],
+    /// The share of the table's distinct rows that it holds.
+    rate: f64,
 }
 
 /// A row in a sorted list, and the number of leading columns that it shares with the row before.
@@ -80,8 +112,6 @@ struct Place {
 /// Counts over the sets of twins, each of which is represented by one row.
 #[derive(Debug, Default)]
 struct Tally {
-    /// All pairs of twins.
-    pairs: f64,
     /// How many of those rows differ in the target from a twin, from their neighbour and, on average, from a random row.
     twin: f64,
     neighbour: f64,
@@ -89,8 +119,8 @@ struct Tally {
 }
 
 impl<F: Fn(usize, usize) -> u64 + Sync> Sample<'_, F> {
-    /// Returns the small sets of columns in which alone rows of one target differ, the commonest first.
-    fn suspects(&self) -> Vec<Vec<usize>> {
+    /// Returns the small sets of columns in which alone rows of one target differ, with how often, the commonest first.
+    fn suspects(&self) -> Vec<(Vec<usize>, usize)> {
         let all = Vec::from_iter(0..self.natures.len());
         let (most, orders) = (MOST_IGNORED.min(all.len() / 2), Vec::from_iter(rotations(&all, ORDERS.0)));
         let differences = |order: &Vec<usize>| {
@@ -111,27 +141,42 @@ impl<F: Fn(usize, usize) -> u64 + Sync> Sample<'_, F> {
         }
         let mut sets = Vec::from_iter(counts);
         sets.sort_by_key(|&(_, count)| Reverse(count));
-        sets.into_iter().take(MOST_TRIED).map(|(set, _)| set).collect()
+        sets.truncate(MOST_TRIED);
+        sets
     }
 
     /// Tells whether the twins that differ in the `ignored` columns alone look like copies.
     fn has_copies(&self, ignored: &[usize]) -> bool {
         let kept = Vec::from_iter((0..self.natures.len()).filter(|column| !ignored.contains(column)));
+        let mut sizes = Vec::from_iter(self.sizes(&kept).into_iter().filter(|&size| size > 1));
+        sizes.sort_unstable();
+        let Some(&largest) = sizes.last() else { return false };
+        // A set is seen only once two of its rows are drawn.
+        let usual = 2.0 + (sizes[sizes.len() / 2] - 2) as f64 / self.rate;
+        let is_reading = |&at: &usize| !self.natures[at].is_stamp() && 2.0 * usual * self.chance_of_agreeing(at) < 1.0;
+        let is_by_texts = ignored.len() > kept.len() && !ignored.iter().all(|&at| self.natures[at].is_stamp());
+        if usual > CROWD && ignored.iter().any(is_reading)
+            || is_by_texts && largest as f64 > CROWD.max(STOCK * self.targets.len() as f64)
+        {
+            return false;
+        }
+
+        let pairs_of_twins: f64 = sizes.into_iter().map(pairs).sum();
         let chances = Vec::from_iter(kept.iter().map(|&column| self.chance_of_agreeing(column)));
         let by_chance = pairs(self.targets.len()) * chances.iter().product::<f64>();
         let mut fine = kept.iter().zip(chances).filter(|&(_, chance)| chance < FINE).map(|(&at, _)| self.natures[at]);
-        let is_measured = fine.clone().any(|nature| nature == Nature::Measure);
-        let is_stamped = fine.next().is_some() && ignored.iter().all(|&at| self.natures[at] == Nature::Stamp);
+        let is_measured = fine.clone().any(|nature| nature != Nature::Code);
+        let is_stamped = fine.next().is_some() && ignored.iter().all(|&at| self.natures[at].is_stamp());
 
         // The last column of an order is the one in which neighbours differ. A single order without an edge acquits.
         let grades = grades(&self.targets);
         rotations(&kept, ORDERS.1).all(|order| {
-            let Tally { pairs, twin, neighbour, random } = self.tally(&order, &grades);
+            let Tally { twin, neighbour, random } = self.tally(&order, &grades);
             let are_alike = neighbour >= ALIKE.0 + ALIKE.1 * twin;
-            let is_plain_to_see = is_measured && pairs >= EXCESS.1 * by_chance && are_alike;
+            let is_plain_to_see = is_measured && pairs_of_twins >= EXCESS.1 * by_chance && are_alike;
             let has_edge = neighbour > 2.0 * twin && neighbour - twin >= SURE * (neighbour + twin).sqrt();
             // Without an excess, the target may simply be looked up by a few codes.
-            let is_excess = pairs >= (EXCESS.0 * by_chance).max(by_chance + SURE * by_chance.sqrt());
+            let is_excess = pairs_of_twins >= (EXCESS.0 * by_chance).max(by_chance + SURE * by_chance.sqrt());
             is_plain_to_see || (has_edge && neighbour >= SMOOTH * random && (is_excess || is_measured || is_stamped))
         })
     }
@@ -144,7 +189,6 @@ impl<F: Fn(usize, usize) -> u64 + Sync> Sample<'_, F> {
         for (at, set) in sets.iter().enumerate().filter(|(_, set)| set.len() > 1 && sets.len() > 1) {
             let is_next_nearer = at == 0 || sets.get(at + 1).is_some_and(|next| next[0].shared >= set[0].shared);
             let (own, neighbour) = (set[0].row, sets[if is_next_nearer { at + 1 } else { at - 1 }][0].row);
-            tally.pairs += pairs(set.len());
             tally.twin += f64::from(self.targets[own] != self.targets[set[1].row]);
             tally.neighbour += f64::from(grades[own] != grades[neighbour]);
             tally.random += 1.0 - shares[grades[own]];
@@ -170,9 +214,13 @@ impl<F: Fn(usize, usize) -> u64 + Sync> Sample<'_, F> {
         keyed.into_iter().zip(shared).map(|((_, row), shared)| Place { row, shared }).collect()
     }
 
+    /// Returns the sizes of the sets of rows that agree in the `columns`.
+    fn sizes(&self, columns: &[usize]) -> Vec<usize> {
+        self.sort(columns).chunk_by(|_, next| next.shared == columns.len()).map(<[Place]>::len).collect()
+    }
+
     fn chance_of_agreeing(&self, column: usize) -> f64 {
-        let sorted = self.sort(&[column]);
-        sorted.chunk_by(|_, next| next.shared > 0).map(|same| pairs(same.len())).sum::<f64>() / pairs(sorted.len())
+        self.sizes(&[column]).into_iter().map(pairs).sum::<f64>() / pairs(self.targets.len())
     }
 }
 

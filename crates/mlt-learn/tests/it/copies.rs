@@ -97,6 +97,47 @@ fn copies_are_found_however_their_times_are_spelt() {
     assert_eq!(model.certificate().unwrap().upper, 1.0);
 }
 
+/// Tells whether coin flips are certified as such, when each is loaded `copies` times with its `record` and a new mark.
+fn is_seen_through(
+    record: fn(&mut Rng) -> String,
+    (header, mark): (&str, fn(&mut Rng) -> String),
+    copies: usize,
+) -> bool {
+    let (mut rng, mut rows) = (Seed::from(6).rng(), Vec::new());
+    for _ in 0..200 {
+        let record = format!("{},{}", record(&mut rng), rng.below(2));
+        rows.extend((0..copies).map(|_| format!("{record},{}", mark(&mut rng))));
+    }
+    let model = saved(&memoriser(), Examples::new(table(header, rows)), 0);
+    model.certificate().unwrap().upper >= 0.5
+}
+
+#[test]
+fn copies_are_found_by_one_sequence_or_text_and_behind_many_marks() {
+    let dna = |rng: &mut Rng| (0..30).map(|_| ["A", "C", "G", "T"][rng.below(4)]).collect();
+    assert!(is_seen_through(dna, ("dna,y,batch", |rng| rng.below(20).to_string()), 4));
+    let text = |rng: &mut Rng| (0..10).map(|_| format!("w{}x ", rng.below(500))).collect();
+    assert!(is_seen_through(text, ("text,y,a,b,c", codes), 4));
+    let calendar = |rng: &mut Rng| {
+        let (year, month, day) = (2024 + rng.below(2), 1 + rng.below(12), 1 + rng.below(28));
+        format!("{year},{month},{day},{year}-{month:02}-{day:02} 10:{:02}", rng.below(60))
+    };
+    assert!(is_seen_through(
+        |rng| format!("{},{}", measures(rng), measures(rng)),
+        ("a,b,c,d,e,f,y,ye,mo,da,at", calendar),
+        4
+    ));
+    assert!(is_seen_through(measures, ("a,b,c,y,at", |rng| (1_700_000_000 + rng.below(1 << 24)).to_string()), 40));
+}
+
+#[test]
+fn many_readings_of_each_subject_are_not_copies() {
+    let mut rng = Seed::from(7).rng();
+    let subjects = Vec::from_iter((0..30).map(|_| format!("{},{}", measures(&mut rng), rng.below(2))));
+    let rows = (0..1500).map(|_| format!("{},{}", subjects[rng.below(30)], rng.normal()));
+    assert!(!allows_for_copies(&saved(&memoriser(), Examples::new(table("a,b,c,y,reading", rows)), 0)));
+}
+
 #[test]
 fn honest_rows_are_not_taken_for_copies() {
     let sources: [fn(&mut Rng) -> String; 6] = [
