@@ -41,11 +41,16 @@ fn dates_that_are_written_as_numbers_are_ordered_as_dates() {
 
 #[test]
 fn numbers_that_may_be_dates_in_another_order_are_refused() {
-    let spellings: [(Spelling, &str); 4] = [
+    let spellings: [(Spelling, &str); 9] = [
         (|year, month, day| format!("{:02}{month:02}{year}", day / 5 + 1), "may start with the day or the month"),
         (|_, month, day| format!("{:02}.{:02}", day + 1, month % 3 + 1), "a day and a month"),
         (|year, month, _| format!("{year}.{month}"), "a year and a month"),
         (|year, month, day| format!("{day:02}{month:02}{}", year % 100), "--day-first"),
+        (|_, month, day| format!("{:02}.{:02}", day + 1, (month % 4 + 10) % 12 + 1), "a day and a month"),
+        (|year, month, _| format!("{month:02}{}", year % 100), "two digits of its year"),
+        (|year, month, _| format!("{}.{year}", 4 * month), "a week and a year"),
+        (|year, month, _| format!("{year}{month}"), "without its zero"),
+        (|year, month, day| format!("{}/{month:02}/{:02}", year % 100, day + month % 4), "start or end with the year"),
     ];
     for (spell, cause) in spellings {
         Folder::with(dated(spell)).run(&format!("fit {FIT}")).bad_data(&["column `t`", cause]);
@@ -79,6 +84,18 @@ fn a_year_of_two_digits_lies_among_the_training_years() {
     );
     folder.write("t.csv", born(100)).fit("t.csv --target y --model linear --lambda 1e-9");
     assert!(folder.read("m.mlt") == model);
+}
+
+#[test]
+fn a_feature_whose_short_year_seems_to_come_first_is_refused() {
+    let day = |row: usize| (21 + row / 112, row / 28 % 4 + 1, row % 28 + 1);
+    let file = |spell: Spelling| {
+        Folder::with(table("d,y", 300, |row| format!("{},{row}.5", spell(day(row).0, day(row).1, day(row).2))))
+    };
+    let year_first = file(|year, month, day| format!("{year}.{month:02}.{day:02}"));
+    year_first.run("fit t.csv --target y").bad_data(&["line 2", "may start or end with the year"]);
+    year_first.fit("t.csv --target y --model linear --day-first");
+    file(|year, month, day| format!("{day:02}.{month:02}.{year}")).fit("t.csv --target y --model linear");
 }
 
 #[test]

@@ -85,7 +85,7 @@ impl Texts {
     }
 
     /// Returns the texts in order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
         (0..self.len() as u32).map(|index| self.get(index))
     }
 

@@ -12,11 +12,13 @@
 
 mod months;
 mod names;
+mod order;
 mod written;
 
 use std::fmt;
 
-pub use written::{Doubt, Written, shown_order, time_of_day};
+pub use order::{may_start_with_year, shown_order};
+pub use written::{Doubt, Written, YEAR_IN_DOUBT, time_of_day};
 
 /// The seconds in a day.
 pub const DAY: f64 = 86_400.0;

@@ -1,10 +1,12 @@
 //! The spellings of a date, read in one pass from the left.
 
-use std::collections::BTreeSet;
-
-use super::months::{are_months, short_month};
+use super::months::short_month;
 use super::names::{MONTHS, WEEKDAYS, ZONES};
 use super::{Moment, whole_year};
+
+/// What is said of a date whose year of two digits may stand at either end.
+pub const YEAR_IN_DOUBT: &str =
+    "may start or end with the year; write the year in full, or if it comes last pass --day-first or --month-first";
 
 /// A text that is a date with the day first, with the month first, or either way.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -84,14 +86,13 @@ impl Written {
             Some(Self { may_lack_year: true, .. }) => {
                 "may be a month or a day without its year; write the year in full, or pass --month-first if it is a month"
             }
-            Some(Self { year_first: Some(_), .. }) => {
-                "may start or end with the year; write the year in full, or if it comes last pass --day-first or --month-first"
-            }
+            Some(Self { year_first: Some(_), .. }) => YEAR_IN_DOUBT,
             _ => "may start with the day or the month; pass --day-first or --month-first",
         }
     }
 
-    /// Tells whether it may be a day without its year, as `Aug-20` may. [`shown_order`] tells that from its column.
+    /// Tells whether it may be a day without its year, as `Aug-20` may. [`shown_order`](super::shown_order) tells that
+    /// from its column.
     pub fn may_lack_year(self) -> bool {
         self.may_lack_year
     }
@@ -104,6 +105,15 @@ impl Written {
     /// Tells whether it can hardly be anything else. `10.11.12` may be a version, and `2011-12` a season.
     pub fn is_sure(self) -> bool {
         self.is_sure
+    }
+
+    /// Tells whether the day comes first, if it is a date in one order alone.
+    pub(super) fn only_order(self) -> Option<bool> {
+        match self.readings() {
+            [Some(_), None, None] => Some(true),
+            [None, Some(_), None] => Some(false),
+            _ => None,
+        }
     }
 
     fn of(moment: Option<Moment>, is_sure: bool) -> Self {
@@ -133,19 +143,6 @@ impl Written {
     }
 }
 
-/// Tells whether the day comes first, by the first of the `texts` that is a date in one order alone. Texts such as
-/// `Aug-20` have the month first if together they are months and not days.
-pub fn shown_order<'a>(texts: impl Iterator<Item = &'a str>) -> Option<bool> {
-    let mut months = BTreeSet::new();
-    let texts = texts.filter(|text| may_have_order(text)).inspect(|text| months.extend(short_month(text)));
-    let shown = texts.filter_map(Written::parse).find_map(|written| match written.readings() {
-        [Some(_), None, None] => Some(true),
-        [None, Some(_), None] => Some(false),
-        _ => None,
-    });
-    shown.or_else(|| are_months(&months).then_some(false))
-}
-
 /// Reads a time of day that stands alone, such as `14:00`, `14:00:00` or `2:00 PM`, as the seconds since midnight.
 pub fn time_of_day(text: &str) -> Option<f64> {
     let mut rest = Rest(text.as_bytes());
@@ -154,7 +151,7 @@ pub fn time_of_day(text: &str) -> Option<f64> {
 }
 
 /// Rules out most texts that are no dates, and those that start with the year, at a glance.
-fn may_have_order(text: &str) -> bool {
+pub(super) fn may_have_order(text: &str) -> bool {
     match text.as_bytes() {
         [b'0'..=b'9', second, third, ..] => !(second.is_ascii_digit() && third.is_ascii_digit()),
         [_, _, _, b'-', _, _] => true,

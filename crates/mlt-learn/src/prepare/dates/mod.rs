@@ -7,7 +7,7 @@ mod century;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use mlt_core::date::{DAY, Doubt, Moment, Written, shown_order};
+use mlt_core::date::{DAY, Doubt, Moment, Written, YEAR_IN_DOUBT, may_start_with_year, shown_order};
 use mlt_core::parallel::Blocks;
 use mlt_core::table::{Cell, Table};
 
@@ -71,14 +71,18 @@ pub fn order(table: &Table<'_>, column: usize) -> Option<bool> {
 
 /// Returns the order of day and month in a column that is used as dates, or names the first cell that needs one.
 pub fn settled_order(table: &Table<'_>, column: usize) -> Result<Option<bool>> {
-    let (order, mut texts) = (order(table, column), table.column(column).into_iter().flat_map(|own| own.texts.iter()));
-    let first = order.is_none().then(|| texts.position(Written::is_ambiguous)).flatten();
-    let fault = |index: usize| {
-        let (cell, problem) = (Cell::Text(index as u32), Written::ambiguity(table.text(column, index as u32)));
+    let order = order(table, column);
+    let Some(texts) = table.column(column).map(|own| &own.texts).filter(|_| order.is_none()) else { return Ok(order) };
+    let doubtful = match may_start_with_year(texts.iter()) {
+        true => texts.iter().position(|text| Written::parse(text).is_some()).map(|index| (index, YEAR_IN_DOUBT)),
+        false => texts.iter().position(Written::is_ambiguous).map(|at| (at, Written::ambiguity(texts.get(at as u32)))),
+    };
+    let fault = |(index, problem): (usize, &'static str)| {
+        let cell = Cell::Text(index as u32);
         let row = (0..table.n_rows()).find(|&row| table.cell(row, column) == cell)?;
         Some(Fault { column, cell, problem }.in_row(table, row))
     };
-    first.and_then(fault).map_or(Ok(order), Err)
+    doubtful.and_then(fault).map_or(Ok(None), Err)
 }
 
 /// Spells a number of days since 1970, to the second.

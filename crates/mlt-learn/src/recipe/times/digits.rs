@@ -16,8 +16,8 @@ pub struct Layout(i32, &'static [u32]);
 
 /// `06012022`, `01.2022` and `012022`.
 const WHOLE_YEAR: [Layout; 3] = [Layout(0, &[4, 2, 2]), Layout(4, &[4, 2]), Layout(0, &[4, 2])];
-/// `060122` and `01.22`.
-const SHORT_YEAR: [Layout; 2] = [Layout(0, &[2, 2, 2]), TWO_DECIMALS];
+/// `060122`, `01.22` and `0122`.
+const SHORT_YEAR: [Layout; 3] = [Layout(0, &[2, 2, 2]), TWO_DECIMALS, Layout(0, &[2, 2])];
 const TWO_DECIMALS: Layout = Layout(2, &[2, 2]);
 
 impl Layout {
@@ -43,6 +43,10 @@ impl Layout {
         (digits == 2 || (1900..2100).contains(&year)).then_some(text).filter(|text| Written::parse(text).is_some())
     }
 
+    fn is_week(self, value: f64) -> bool {
+        matches!(self.fields(value), Some([1900..2100, 1..=53, _]))
+    }
+
     fn fits(self, values: &[f64]) -> bool {
         values.iter().all(|&value| self.spell(value).is_some())
     }
@@ -56,8 +60,10 @@ impl Layout {
         }
         let varying = Vec::from_iter(seen.iter().filter(|seen| seen.len() > 1));
         let [last, .., first] = varying[..] else { return false };
-        let runs = last.iter().filter(|&own| !last.contains(&((own + 1) % 100))).count();
-        runs == 1 && last.len() < first.len() && first.len() >= LEAST_DOUBTFUL
+        let goes_on = |own: u64| last.contains(&((own + 1) % 100)) || own == 12 && last.contains(&1);
+        last.iter().filter(|&&own| !goes_on(own)).count() <= 1
+            && last.len() < first.len()
+            && first.len() >= LEAST_DOUBTFUL
     }
 }
 
@@ -88,11 +94,27 @@ pub fn layout(values: &[f64], day_first: Option<bool>, are_dates: bool) -> Resul
         None if values.iter().all(is_day_and_month) && TWO_DECIMALS.ends_slowly(values) => Err(
             "may be a day and a month, which are not in order as numbers; write them with the year, as in 2024-01-31",
         ),
+        None if WHOLE_YEAR[1..]
+            .iter()
+            .any(|own| values.iter().all(|&value| own.is_week(value)) && may_misorder(own)) =>
+        {
+            Err("may be a week and a year, which are not in order as numbers; write the year first, as in 202405")
+        }
+        None if lack_zeros(values) => {
+            Err("may be a year and a month or week without its zero; write two digits for each, as in 202405")
+        }
         None if are_unpadded_months(values) => {
             Err("may be a year and a month, where `.1` and `.10` are one number; write them as in 2024-01")
         }
         None => Ok(None),
     }
+}
+
+/// Tells whether the numbers are months or weeks such as `20229` and `202211`.
+fn lack_zeros(values: &[f64]) -> bool {
+    let is_short = |&value: &f64| matches!(Layout(0, &[1, 4]).fields(value), Some([1..=9, 1900..2100, _]));
+    let is_long = |&value: &f64| matches!(Layout(0, &[2, 4]).fields(value), Some([10..=53, 1900..2100, _]));
+    values.iter().all(|own| is_short(own) || is_long(own)) && values.iter().any(is_short) && values.iter().any(is_long)
 }
 
 /// Tells whether the numbers are months such as `2022.9` and `2022.11`.

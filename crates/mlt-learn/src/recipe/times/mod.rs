@@ -87,7 +87,10 @@ impl Column<'_> {
 
     fn fault(&self, at: usize, problem: &'static str) -> Error {
         let fault = Fault { column: self.column, cell: self.cell(at), problem };
-        let error = fault.in_row(self.side.table, self.side.rows.get(at));
+        self.blame(fault.in_row(self.side.table, self.side.rows.get(at)))
+    }
+
+    fn blame(&self, error: Error) -> Error {
         if self.is_test { in_test(error) } else { error }
     }
 
@@ -112,7 +115,10 @@ impl Column<'_> {
 
     /// Returns each row's date, and whether its year has two digits. `shown` is the order that the numbers show.
     fn as_dates(&self, layout: Option<Layout>, shown: Option<bool>) -> Result<Vec<(Moment, bool)>> {
-        let day_first = dates::order(self.side.table, self.column).or(shown);
+        let day_first = match shown {
+            Some(_) => dates::order(self.side.table, self.column).or(shown),
+            None => dates::settled_order(self.side.table, self.column).map_err(|error| self.blame(error))?,
+        };
         let date = |cell: Cell| match (self.number(cell), layout) {
             (Some(value), Some(layout)) => dates::read_text(&layout.spell(value)?, day_first),
             (Some(value), None) => Some(Ok((Moment::of_digits(value)?, false))),
