@@ -13,10 +13,20 @@ pub fn is_placeholder(text: &str) -> bool {
 
 /// The spellings of false and true. The letters shorten the words before them.
 const TRUTHS: [[&str; 2]; 4] = [["false", "true"], ["f", "t"], ["no", "yes"], ["n", "y"]];
+/// The first pair as spreadsheets write it in German, French, Dutch, Spanish, Italian and Portuguese.
+const TRANSLATED: [[&str; 2]; 6] = [
+    ["falsch", "wahr"],
+    ["faux", "vrai"],
+    ["onwaar", "waar"],
+    ["falso", "verdadero"],
+    ["falso", "vero"],
+    ["falso", "verdadeiro"],
+];
 
-/// Returns the pair of [`TRUTHS`] that holds `text`, and its value.
+/// Returns the pair of [`TRUTHS`] that holds `text` or its translation, and its value.
 fn find(text: &str) -> Option<(usize, bool)> {
-    let at = TRUTHS.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text))?;
+    let place = |pairs: &[[&str; 2]]| pairs.as_flattened().iter().position(|word| word.eq_ignore_ascii_case(text));
+    let at = place(&TRUTHS).or_else(|| Some(place(&TRANSLATED)? % 2))?;
     Some((at / 2, at % 2 == 1))
 }
 
@@ -50,9 +60,10 @@ mod tests {
 
     #[test]
     fn letters_are_truths_only_beside_their_own_kind() {
-        for texts in ["T F", "y N Yes", "TRUE no 1", "true"] {
+        for texts in ["T F", "y N Yes", "TRUE no 1", "true", "WAHR FALSCH"] {
             assert!(are_truths(texts.split(' ')), "{texts}");
         }
+        assert_eq!(["VRAI", "Falso", "waar"].map(truth), [Some(true), Some(false), Some(true)]);
         for texts in ["F M", "T N", "T F Y N", "0 1 T", "t T", "yes no maybe"] {
             assert!(!are_truths(texts.split(' ')), "{texts}");
         }

@@ -51,7 +51,9 @@ impl Mdp {
         let (start, name) = (Instant::now(), input::name(&self.file));
         self.result.check(&[&self.file], NONE)?;
         let columns = Named::COLUMNS.map(String::from);
-        let options = ReadOptions { verbatim: columns[..3].into(), expected: columns.into(), ..self.read.options() };
+        let mut options =
+            ReadOptions { verbatim: columns[..3].into(), expected: columns.into(), ..self.read.options() };
+        input::prove_totals(&mut options, None);
         let (solved, read, fit) = progress::watch(0, |cx| -> Result<_, Failure> {
             let data = mlt_io::read(&self.file, &options, cx)?;
             input::notify(&Vec::from_iter(data.notices.iter().map(|notice| format!("{name}: {notice}"))));

@@ -83,8 +83,10 @@ impl Predict {
         let terminal = out.is_terminal();
         let style = if self.json { Style::Json } else { Style::Csv { raw: self.raw, terminal } };
         let (answers, mut unknown) = (Answers::new(&model, coverage, style), Vec::<(String, usize)>::new());
+        let mut skips_lines = false;
 
         let visit = |part: Part| {
+            skips_lines |= has_gaps_alone(&part.table);
             self.check_shape(part.shape, fitted)?;
             let first = *width.get_or_insert(part.table.n_columns());
             if part.table.n_columns() != first && !(has_names && (0..first).any(|at| part.table.name(at).is_some())) {
@@ -105,7 +107,8 @@ impl Predict {
 
         let notice =
             |(column, rows)| format!("Of a level of `{column}` that training never saw: {}.", count(rows, "row"));
-        input::notify(&Vec::from_iter(source.notices.into_iter().chain(unknown.into_iter().map(notice))));
+        let gaps = skips_lines.then(|| "A blank line gets no prediction; write a missing value as NA.".to_owned());
+        input::notify(&Vec::from_iter(source.notices.into_iter().chain(gaps).chain(unknown.into_iter().map(notice))));
         Ok(())
     }
 
@@ -197,6 +200,12 @@ impl Predict {
             }
         }
     }
+}
+
+/// Tells whether a table of one column has more lines than rows. A spreadsheet writes its empty cells as blank lines.
+fn has_gaps_alone(table: &Table<'_>) -> bool {
+    let span = || Some(table.place(table.n_rows().checked_sub(1)?).line? - table.place(0).line?);
+    table.n_columns() == 1 && span().is_some_and(|span| span >= table.n_rows())
 }
 
 /// Tells whether a reader that is asked for the `inputs` finds just the columns that the model will use. It trims a name,

@@ -174,6 +174,15 @@ fn a_blank_line_in_a_file_of_one_column_is_a_missing_score() {
 }
 
 #[test]
+fn times_of_day_match_in_any_spelling_and_a_lone_letter_matches_no_number() {
+    let folder = Folder::with(table("y,a", 40, |row| {
+        ["14:00,2:00 PM", "09:00,9:00:00", "09:00,9:00 PM", "0:00,00:00"][row % 4].into()
+    }));
+    assert_eq!(folder.run(&format!("{CLASSES} --json")).json()["results"][0]["estimate"], 0.25);
+    Folder::with(table("y,a", 40, |row| format!("F,{}", row % 2))).run(CLASSES).bad_data(&["`0`, `1`", "`F`"]);
+}
+
+#[test]
 fn fractions_among_predicted_classes_do_not_change_what_is_bounded() {
     let folder = Folder::with(table("y,a,p", 100, |row| {
         format!("{},{},0.01", u8::from(row < 6), if row == 50 { 0.5 } else { 0.0 })

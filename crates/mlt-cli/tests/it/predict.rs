@@ -82,6 +82,15 @@ fn kept_columns_keep_their_spelling_and_missing_values_are_blank() {
 }
 
 #[test]
+fn a_blank_line_in_a_file_of_one_column_is_pointed_out() {
+    let folder = Folder::with(table("x,y", 50, noisy_line));
+    folder.fit("t.csv --target y --model linear");
+    for (rows, is_noted) in [("x\n1\n\n3\n", true), ("x\n1\n3\n\n", false), ("x,y\n1,1\n\n3,1\n", false)] {
+        assert_eq!(folder.pipe(rows, "predict m.mlt -").err.contains("blank line"), is_noted, "{rows}");
+    }
+}
+
+#[test]
 fn keeping_an_input_does_not_change_the_predictions() {
     let folder = Folder::new();
     folder.fit("penguins.csv --target body_mass_g");

@@ -13,7 +13,7 @@ use super::recent::Recent;
 use crate::text::batch::Batch;
 use crate::text::chunks::{Chunk, as_text};
 use crate::text::habit::{Decimal, Habit};
-use crate::text::{Syntax, total};
+use crate::text::{Syntax, summary};
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
 use crate::values::usage::Usage;
@@ -148,7 +148,7 @@ impl Syntax for Plan {
         batch.cells.truncate(rows * width);
         let unread = (0..width).take_while(|&column| rows > 0 && plan.usages[column] == Usage::Ignored);
         let label = unread.map(|column| plan.dialect.content(field(last + column))).find(|text| !text.is_empty());
-        batch.unread_label = label.filter(|label| total::is_label(label)).map(String::from);
+        batch.unread_label = label.filter(|label| summary::is_label(label)).map(String::from);
         Ok(())
     }
 }

@@ -16,6 +16,7 @@ pub mod gather;
 pub mod habit;
 pub mod pipeline;
 mod settle;
+pub mod summary;
 pub mod total;
 
 use mlt_core::Context;

@@ -1,11 +1,12 @@
 //! A last row that is the total of the others.
 //!
 //! A label alone is not enough, since `Total` may name a company or a class. The row's cells must bear it out, as firmly
-//! as the caller's [`TotalRow`] asks. Without a label they must prove it.
+//! as the caller's [`TotalRow`] asks. Without a known label they must prove it. Rows of other statistics go with it.
 
 use mlt_core::table::{Cell, Texts, find_column};
 
 use super::gather::{Draft, replace_texts};
+use super::summary;
 use crate::values::date::is_date;
 use crate::values::number::{Mark, scaled, undressed, unit_of};
 use crate::{Problem, TotalRow};
@@ -20,12 +21,8 @@ const ROWS_TO_PROVE: usize = 5;
 const ROWS_TO_PROVE_ALONE: usize = 20;
 /// A number more than this many times the largest of its column is unlike the others.
 const UNLIKE: f64 = 1.5;
-
-/// Tells whether `text` is what spreadsheets and people call a total.
-pub fn is_label(text: &str) -> bool {
-    const LABELS: [&str; 8] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal"];
-    LABELS.iter().any(|label| label.eq_ignore_ascii_case(text.trim_end_matches([':', ' '])))
-}
+/// The most rows of statistics below a table.
+const MOST_SUMMARIES: usize = 8;
 
 /// The judge of a file's last row.
 pub struct Totals<'a> {
@@ -116,7 +113,18 @@ impl<'a> Totals<'a> {
         if *self.rule == TotalRow::Keep {
             return Ok(None);
         }
-        let row = LastRow::of(draft);
+        if let Some(first) = self.summary(draft) {
+            let (line, rows) = (draft.line(first), draft.n_rows() - first);
+            if matches!(self.rule, TotalRow::Proved { .. }) && !LastRow::at(draft, first).is_sums(self) {
+                let label = LastRow::at(draft, first).word().unwrap_or_default().to_owned();
+                return Err(Problem::AmbiguousTotal { line, label });
+            }
+            (0..rows).for_each(|_| draft.drop_last());
+            return Ok(Some(format!(
+                "skipped {rows} rows from line {line}, which sum up the others; --total-row keep reads them as data"
+            )));
+        }
+        let row = LastRow::at(draft, draft.n_rows() - 1);
         let (line, above) = (draft.line(row.index), row.index);
         let Some(label) = row.label.map(str::to_owned) else {
             return Ok(row.is_sums(self).then(|| {
@@ -142,23 +150,40 @@ impl<'a> Totals<'a> {
             }
         }))
     }
+
+    /// Returns the first of several last rows that are a total and other statistics, each with a label of its own.
+    fn summary(&self, draft: &Draft) -> Option<usize> {
+        let rows = (1..draft.n_rows()).rev().take(MOST_SUMMARIES).map(|index| LastRow::at(draft, index));
+        if draft.unread_label.as_deref().is_some_and(|label| !summary::is_total(label)) {
+            return rows.skip(1).find(|row| row.is_sums(self)).map(|row| row.index);
+        }
+        let rows = Vec::from_iter(rows.take_while(|row| row.word().is_some_and(summary::is_label) && !row.recurs()));
+        let first = rows.last()?.index;
+        (rows.len() > 1 && first > rows.len() && rows.iter().any(|row| row.label.is_some())).then_some(first)
+    }
 }
 
-/// A last row, which may start with the label of a total.
+/// One of the last rows, which may start with the label of a total.
 struct LastRow<'a> {
     draft: &'a Draft,
     index: usize,
     label: Option<&'a str>,
-    /// The label's column, if that is read.
+    /// The column of the word that it starts with, unless the label is in a column that is not read.
     column: Option<usize>,
 }
 
 impl<'a> LastRow<'a> {
-    fn of(draft: &'a Draft) -> Self {
-        let index = draft.cells.len() / draft.columns.len() - 1;
+    fn at(draft: &'a Draft, index: usize) -> Self {
         let first = draft.filled(index).next();
-        let own = first.and_then(|column| draft.text(index, column)).filter(|text| is_label(text));
-        Self { draft, index, label: own.or(draft.unread_label.as_deref()), column: own.and(first) }
+        let word = first.and_then(|column| draft.text(index, column)).filter(|text| is_word(text));
+        let unread = draft.unread_label.as_deref().filter(|_| index + 1 == draft.n_rows());
+        let [own, unread] = [word, unread].map(|text| text.filter(|text| summary::is_total(text)));
+        let column = first.filter(|_| own.is_some() || word.is_some() && unread.is_none());
+        Self { draft, index, label: own.or(unread), column }
+    }
+
+    fn word(&self) -> Option<&'a str> {
+        self.draft.text(self.index, self.column?)
     }
 
     /// Returns the columns in which the row has a value beside its label.
@@ -174,8 +199,8 @@ impl<'a> LastRow<'a> {
 
     /// Tells whether the label stands among numbers or dates.
     fn stands_out(&self) -> bool {
-        let is_word = |row, column| self.draft.text(row, column).is_some_and(|text| !is_date(text));
-        self.column.is_some_and(|column| !(0..self.index).any(|row| is_word(row, column)))
+        let is_other = |row, column| self.draft.text(row, column).is_some_and(|text| !is_date(text));
+        self.column.is_some_and(|column| !(0..self.index).any(|row| is_other(row, column)))
     }
 
     /// Returns a column's last number under each decimal mark that reads it, with the tally of those above it.
@@ -187,7 +212,7 @@ impl<'a> LastRow<'a> {
     fn readings_of_last(&self, rows: usize, column: usize, before: Tally) -> impl Iterator<Item = (f64, Tally)> {
         [Mark::Point, Mark::Comma].into_iter().filter_map(move |mark| {
             let amount = |text: &str| Some(scaled(mark.grouped(&undressed(text, unit_of(text)))?, text));
-            let mut numbers = self.draft.column(column).map(|cell| match cell {
+            let mut numbers = (0..=self.index).map(|row| match self.draft.cell(row, column) {
                 Cell::Number(value) => Some(value).filter(|value| value.is_finite()),
                 Cell::Text(index) => amount(self.draft.columns[column].texts.get(index)),
                 Cell::Missing => None,
@@ -210,14 +235,15 @@ impl<'a> LastRow<'a> {
         self.stands_out() || is_alone || votes.sum::<isize>() > 0
     }
 
-    /// Tells whether a row without a label is a total: a sum that is no chance, and beside it only sums, means and blanks.
+    /// Tells whether a row is a total whatever its label: a sum that is no chance, and beside it only sums, means and
+    /// blanks.
     fn is_sums(&self, totals: &Totals<'_>) -> bool {
         // The nearest rows rule nearly every row out, so that no whole column is added up.
         let towers = |column| {
             let mut nearest = self.readings_of_last(ROWS_TO_OUTWEIGH, column, Tally::default());
             nearest.any(|(total, tally)| tally.count > 0 && total.abs() > UNLIKE * tally.largest)
         };
-        if !self.beside().any(towers) {
+        if !self.beside().any(towers) || self.recurs() {
             return false;
         }
         let has_blanks =
@@ -253,7 +279,16 @@ impl<'a> LastRow<'a> {
     }
 }
 
+/// Tells whether `text` is neither an amount nor a date.
+fn is_word(text: &str) -> bool {
+    !text.contains(|letter: char| letter.is_ascii_digit())
+}
+
 impl Draft {
+    fn n_rows(&self) -> usize {
+        self.cells.len() / self.columns.len()
+    }
+
     fn cell(&self, row: usize, column: usize) -> Cell {
         Cell::unpack(self.cells[row * self.columns.len() + column])
     }

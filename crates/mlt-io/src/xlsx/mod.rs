@@ -27,7 +27,8 @@ use crate::error::shown;
 use crate::read::{BATCH_CELLS, Delivery, report};
 use crate::source::Opened;
 use crate::text::gather::Draft;
-use crate::text::total::{self, Totals};
+use crate::text::summary;
+use crate::text::total::Totals;
 use crate::typed::{Encoder, Tables, check_cells, guarded, seekable};
 use crate::values::missing::Missing;
 use crate::{Problem, ReadOptions, Source, limits, memory};
@@ -138,7 +139,7 @@ impl<'a> Grid<'a> {
                 self.cells.resize(start + width, Cell::Missing.pack());
                 self.lines.note(start / width, row.number);
                 self.unread_label = match value {
-                    Value::Text(text) if self.encoders[place].is_ignored() && total::is_label(text.trim()) => {
+                    Value::Text(text) if self.encoders[place].is_ignored() && summary::is_label(text.trim()) => {
                         Some(text.trim().into())
                     }
                     _ => None,

@@ -110,6 +110,25 @@ fn a_row_of_sums_without_a_label_is_skipped_only_if_it_is_proved() {
 }
 
 #[test]
+fn sums_under_any_label_are_skipped_and_so_are_the_statistics_beside_a_total() {
+    let rows = |last: &str, options| {
+        let lines: String = (1..=30).map(|row| format!("r{},{row},{}\n", row % 7, 10 + row % 3)).collect();
+        read(format!("n,a,b\n{lines}{last}\n"), options).map_or(0, |input| input.table.n_rows())
+    };
+    let (likely, unread) = (with(|_| {}), with(|o| o.only = vec!["a".into(), "b".into()]));
+    let proved = with(|o| o.total_row = mlt_io::TotalRow::Proved { needed: None });
+    for (last, kept) in [
+        ("All,465,330", [30, 30, 30]),
+        ("All,31,330", [31, 31, 31]),
+        ("Total,465,330\nAverage,15.5,11", [30, 30, 30]),
+        ("Mean,15.5,11\nMax,30,12\nSum,465,330", [30, 0, 33]),
+        ("Min,7,11\nMax,9,12", [32, 32, 32]),
+    ] {
+        assert_eq!([&likely, &proved, &unread].map(|options| rows(last, options)), kept, "{last}");
+    }
+}
+
+#[test]
 fn verbatim_columns_keep_long_ids_apart() {
     check(
         &with(|o| o.verbatim = vec!["ID".into(), "absent".into()]),

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use mlt_core::Seed;
+use mlt_core::date::time_of_day;
 use mlt_core::spelling::{are_truths, truth};
 use mlt_core::table::{Cell, Table};
 
@@ -36,7 +37,10 @@ fn of_text(text: &str, are_classes: bool) -> f64 {
     let number = exact_number(text).filter(|&value| !are_classes || is_plain(text, value));
     let truth_value = ["false", "true"].iter().position(|word| text.eq_ignore_ascii_case(word));
     number.or(truth_value.map(|value| value as f64)).unwrap_or_else(|| {
-        let hash = key(text).fold(Seed::default(), |hash, letter| hash.nth(letter.into()));
+        let hash = match time_of_day(text) {
+            Some(time) => Seed::from(time.to_bits()).derive("time"),
+            None => key(text).fold(Seed::default(), |hash, letter| hash.nth(letter.into())),
+        };
         f64::from_bits(TEXT | hash.bits() >> 14)
     })
 }

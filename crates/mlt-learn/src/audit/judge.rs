@@ -212,7 +212,10 @@ impl Ledger<'_> {
         let levels = Levels::sorted(spellings.values().cloned().collect());
         for Series { name, seen, .. } in &self.series {
             let disjoint = seen.is_listed() && !seen.spellings.keys().any(|answer| spellings.contains_key(answer));
-            if disjoint && !seen.spellings.is_empty() && spellings.len() > 1 {
+            // Where all truths are one class, every prediction may simply be wrong, unless it is of another kind.
+            let is_odd =
+                spellings.len() > 1 || (seen.texts == 0) != (self.truths.texts == 0) && seen.spellings.len() > 1;
+            if disjoint && !seen.spellings.is_empty() && is_odd {
                 let (own, true_ones) = (some_of(&Vec::from_iter(seen.spellings.values())), some_of(levels.names()));
                 return Err(Error::Audit(format!(
                     "no prediction in `{name}` is a true class: it has {own}, where the truth has {true_ones}"
