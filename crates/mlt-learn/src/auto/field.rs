@@ -25,6 +25,7 @@ const FOREST_LEAVES: (usize, usize) = (20_000, 6_000);
 const EXTREME: f64 = 1e100;
 /// From this many rows, large trees can pay and the rate need not be small.
 const MANY_ROWS: usize = 4_000;
+const MANY_TEXTS: usize = 10_000;
 /// With fewer rows than this for each output, a broad table gets only the smallest trees.
 const FEW_ROWS: usize = 250;
 /// A table is *broad* beyond so many entries in a row and so many cells times outputs, or likewise for its outputs. Its
@@ -110,7 +111,8 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
         false => share,
     };
     if grows_trees && (!is_text || (x.indicator_columns().start > 0 && outputs == 1)) {
-        let rate = if rows * outputs < MANY_ROWS * 10 && !is_broad { 0.05 } else { 0.1 };
+        let rate =
+            Boost::default_rate(x, rows).max(if rows * outputs < MANY_ROWS * 10 && !is_broad { 0.0 } else { 0.1 });
         let least = (rows / 100).clamp(2, 20);
         let shapes = [(6, least.min(10), 0.5), (31, least.min(5), 0.4), (127, 10, 0.6)];
         // Where the table is broad, a size of tree must have rows to fill it: many for each class.
@@ -119,7 +121,9 @@ pub fn entrants(data: &Dataset<'_>, Terms { effort, scale, image }: Terms) -> Re
             MANY_ROWS.. if !is_text => 3,
             _ => 2,
         };
-        for &(leaves, min_leaf, columns) in &shapes[..count] {
+        // Small trees reach too few of the words that many texts make worth reaching.
+        let first = usize::from(is_text && count > 1 && rows >= MANY_TEXTS);
+        for &(leaves, min_leaf, columns) in &shapes[first..count] {
             let boost = Boost::new().leaves(leaves).min_leaf(min_leaf).rate(rate).rows(0.8).l2(1.0);
             let boost = boost.columns(thinned(columns, BROAD_COLUMNS.1));
             enter(Kind::Boost, &format!("boost, {leaves} leaves"), Method::Boost(boost, rate, Vec::new()));

@@ -12,7 +12,7 @@ mod stopping;
 #[cfg(test)]
 mod tests;
 
-use mlt_core::{Context, Dataset, Error, Fit, Learner, Result, Status, Stop, Trace, check};
+use mlt_core::{Context, Dataset, Error, Features, Fit, Learner, Result, Status, Stop, Trace, check};
 
 use crate::Ensemble;
 use crate::bins::WIDE;
@@ -95,6 +95,12 @@ impl Boost {
         Self { min_leaf: rows.into(), ..self }
     }
 
+    /// Returns the [`rate`](Self::rate) that suits so many `rows` like those of `x`, where validation chooses the rounds.
+    pub fn default_rate(x: &Features<'_>, rows: usize) -> f64 {
+        let is_wide_and_sparse = x.is_sparse() && x.n_columns() > WIDE;
+        0.05 * if is_wide_and_sparse { (rows as f64 / SPARSE_ROWS).sqrt().clamp(1.0, 4.0) } else { 1.0 }
+    }
+
     /// Sets the share of each tree's Newton step that is taken, above 0 and at most 1. The default is 0.1; without
     /// `trees` it is 0.05, rising to 0.2 from 2,500 to 40,000 sparse rows of over 1,024 columns.
     #[must_use]
@@ -148,12 +154,11 @@ impl Boost {
             check::that(value >= least, name, value as f64, expected).map(|_| value)
         };
         let rows = data.weighty_rows().len();
-        let is_wide_and_sparse = data.features().is_sparse() && data.features().n_columns() > WIDE;
         let (min_leaf, rate, columns) = match self.trees {
             Some(_) => ((rows / 10).clamp(1, 20), 0.1, 1.0),
             None => (
                 (rows / 25).clamp(1, 10),
-                0.05 * if is_wide_and_sparse { (rows as f64 / SPARSE_ROWS).sqrt().clamp(1.0, 4.0) } else { 1.0 },
+                Self::default_rate(data.features(), rows),
                 (DRAWN_COLUMNS / data.features().n_dense_columns() as f64).clamp(0.1, 0.3),
             ),
         };

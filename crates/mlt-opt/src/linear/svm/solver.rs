@@ -25,6 +25,8 @@ const PASSES: [f64; 2] = [300.0, 20.0];
 const USUAL_STEPS: f64 = 20.0;
 /// A Newton step is cheap up to this many passes, or this many multiply-adds. Empirical.
 const CHEAP: (f64, f64) = (8.0, 2e5);
+/// A path does without factors that cost more passes than this. Empirical.
+const DEAR: f64 = 200.0;
 /// Numbers that a factor may take, beyond a sixth of the data's own.
 const SPARE_VALUES: usize = 1 << 20;
 /// The width of the corner at a cold start, where it holds every row, and at a warm one.
@@ -87,7 +89,7 @@ pub(super) struct Solver<'a> {
 impl<'a> Solver<'a> {
     pub fn new(problem: &'a Problem<'a>, start: Start, tolerance: Option<f64>, seed: Seed) -> Self {
         let (Start { mut iterate, lambda, is_newton }, kind) = (start, usize::from(tolerance.is_none()));
-        let cost = factored_cost(problem.columns);
+        let cost = factored_cost(problem.columns).filter(|&cost| tolerance.is_some() || cost <= DEAR);
         let linear = if cost.is_some() { Linear::Factored } else { Linear::Iterated(CONJUGATE_STEPS[kind]) };
         let passes = cost.map_or(PASSES[kind], |cost| PASSES[kind].min(USUAL_STEPS * cost));
         let is_cheap = cost.is_some_and(|cost| cost <= CHEAP.0 || cost * pass_work(problem.columns) <= CHEAP.1);
