@@ -17,6 +17,7 @@ mod learner;
 pub mod limits;
 pub mod loss;
 pub mod metrics;
+pub mod number;
 mod objective;
 pub mod project;
 mod run;

@@ -27,6 +27,29 @@ fn a_model_of_format_2_takes_a_percentage_in_points() {
 }
 
 #[test]
+fn amounts_among_words_are_the_same_levels_in_training_and_prediction() {
+    for levels in [
+        ["$10", "$20", "free"],
+        ["10%", "20%", "exempt"],
+        ["\"1,000\"", "\"2,000\"", "more"],
+        ["123456789012345671", "223456789012345671", "other"],
+    ] {
+        let folder = Folder::with(table("price,y", 90, |row| format!("{},{}.5", levels[row % 3], row % 3)));
+        folder.fit(FIT);
+        let rows = format!("price\n{}\n", levels.join("\n"));
+        assert_close(&folder.predict(&rows).numbers("prediction"), &[0.5, 1.5, 2.5], 1e-4);
+    }
+}
+
+#[test]
+fn a_few_whole_percentages_are_classes() {
+    let folder =
+        Folder::with(table("y,p,x", 80, |row| format!("{}%,0.{:02},{row}.5", 5 << (row % 2), 5 << (row / 2 % 2))));
+    assert_says(folder.run("fit t.csv --target y --out m.mlt").ok(), &["2 classes"]);
+    assert_eq!(folder.run("certify t.csv --truth y --pred p --json").json()["results"][0]["estimate"], 0.5);
+}
+
+#[test]
 fn a_kept_feature_has_all_its_digits_and_its_usual_value() {
     let folder = Folder::with(table("x,y", 60, noisy_line));
     folder.fit(FIT);

@@ -19,9 +19,9 @@ use crate::read::Delivery;
 use crate::text::chunks::Chunks;
 use crate::text::{self, Start};
 use crate::values::missing::Missing;
-use crate::values::number::Mark;
 use crate::values::usage::{Usage, used};
 use crate::{Delimiter, Problem, ReadOptions, Source};
+use mlt_core::number::Mark;
 
 /// Reads the table that follows `skipped` lines.
 pub fn read(

@@ -3,7 +3,7 @@
 use super::dialect::{Dialect, Quoted, line_ends};
 use super::kernel::scan::Fields;
 use crate::text::footer;
-use crate::values::number::is_numeral;
+use mlt_core::number::is_numeral;
 
 /// A longer record is not looked at, so that wide rows are not split twice.
 const LONGEST: usize = 1 << 12;

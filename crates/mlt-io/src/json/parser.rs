@@ -16,9 +16,9 @@ use crate::text::chunks::{Chunk, as_text};
 use crate::text::habit::{Decimal, Habit};
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
-use crate::values::number::Mark;
 use crate::values::usage::Usage;
 use crate::{Delimiter, Problem};
+use mlt_core::number::Mark;
 
 /// All that must be settled before lines can be parsed.
 pub struct Plan {

@@ -8,8 +8,8 @@ use crate::delimited::dialect::line_ends;
 use crate::error::shown;
 use crate::text::batch::Batch;
 use crate::values::missing::Missing;
-use crate::values::number::Mark;
 use crate::{Problem, limits};
+use mlt_core::number::Mark;
 
 /// The sparse rows of one chunk. Their labels are the batch's cells.
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use crate::delimited::dialect::is_line_end;
 use crate::values::missing::Missing;
-use crate::values::number::Mark;
+use mlt_core::number::Mark;
 
 /// The lines, and the words of each, that are judged.
 const LINES: usize = 100;

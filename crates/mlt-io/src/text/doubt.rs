@@ -9,7 +9,7 @@ use mlt_core::table::Texts;
 use super::habit::Habit;
 use super::settle::FIRST_WORDS;
 use crate::values::date::is_date;
-use crate::values::number::{Mark, undressed, unit_of};
+use mlt_core::number::{Mark, undressed, unit_of};
 
 /// What the texts of one column of one table have shown.
 #[derive(Default, Clone)]

@@ -1,8 +1,8 @@
 //! What the rows so far have shown of how a column is written. [`settle`](super::settle) reads its texts by that.
 
 use crate::Problem;
-use crate::values::number::Mark;
 use crate::values::usage::Usage;
+use mlt_core::number::Mark;
 
 /// What is known of a file's decimal mark.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

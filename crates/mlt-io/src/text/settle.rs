@@ -15,7 +15,7 @@ use crate::Problem;
 use crate::error::shown;
 use crate::values::date::is_date;
 use crate::values::missing::Missing;
-use crate::values::number::{Mark, is_numeral, scaled, undressed, unit_of};
+use mlt_core::number::{Mark, is_numeral, scaled, undressed, unit_of};
 
 /// A column with no number among this many of its first distinct texts is one of words.
 pub(super) const FIRST_WORDS: usize = 16;

@@ -8,8 +8,8 @@ use mlt_core::table::{Cell, Texts, find_column};
 use super::gather::{Draft, replace_texts};
 use super::summary;
 use crate::values::date::is_date;
-use crate::values::number::{Mark, scaled, undressed, unit_of};
 use crate::{Problem, TotalRow};
+use mlt_core::number::{Mark, scaled, undressed, unit_of};
 
 /// How far a total may be from the sum, as a share of it. The cells may have been rounded after they were added up.
 const SLACK: f64 = 0.005;

@@ -8,8 +8,8 @@ use crate::delimited::dialect::tidy;
 use crate::text::habit::Marked;
 use crate::values::interner::Interner;
 use crate::values::missing::Missing;
-use crate::values::number::Mark;
 use crate::values::usage::Usage;
+use mlt_core::number::Mark;
 
 pub struct Encoder<'a> {
     usage: Usage,

@@ -1,6 +1,6 @@
 //! The spellings of a missing value.
 
-use super::number::Mark;
+use mlt_core::number::Mark;
 
 const IN_ANY_CASE: [&str; 15] = [
     "n/a", "n.a.", "n.a", "<na>", "null", "(null)", "<null>", "#n/a", "#na", "#null!", "#div/0!", "#value!", "#ref!",

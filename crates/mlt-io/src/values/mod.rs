@@ -3,5 +3,4 @@
 pub mod date;
 pub mod interner;
 pub mod missing;
-pub mod number;
 pub mod usage;

@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 
 use mlt_core::Seed;
 use mlt_core::date::time_of_day;
+use mlt_core::number::is_whole_percent;
 use mlt_core::spelling::{are_truths, truth};
 use mlt_core::table::{Cell, Table};
 
@@ -98,7 +99,8 @@ pub struct Seen {
     pub spellings: BTreeMap<u64, String>,
     pub texts: usize,
     pub numbers: usize,
-    pub fractions: usize,
+    /// The numbers that are not whole, and those of them that are no whole percentages either.
+    fractions: [usize; 2],
 }
 
 impl Seen {
@@ -111,7 +113,14 @@ impl Seen {
             self.spellings.entry(answer.to_bits()).or_insert_with(spelling);
         }
         *if answer.is_nan() { &mut self.texts } else { &mut self.numbers } += 1;
-        self.fractions += usize::from(answer.is_finite() && answer.fract() != 0.0);
+        if answer.is_finite() && answer.fract() != 0.0 {
+            self.fractions = [self.fractions[0] + 1, self.fractions[1] + usize::from(!is_whole_percent(answer))];
+        }
+    }
+
+    /// Counts the numbers that are not whole, as such or `in_percent`.
+    pub fn fractions(&self, in_percent: bool) -> usize {
+        self.fractions[usize::from(in_percent)]
     }
 
     /// Returns the answers for false and true, if there are no others, in whatever spellings.

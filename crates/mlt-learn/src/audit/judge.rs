@@ -169,10 +169,12 @@ impl Ledger<'_> {
         if let (None, Some((low, high))) = (&audit.truth, audit.range) {
             return Ok(if audit.gains.is_empty() { Claim::Loss { low, high } } else { Claim::Gain { low, high } });
         }
-        let is_numeric = are_slips(truths.texts, truths.numbers, truths.fractions == 0);
-        let are_few = truths.spellings.len() <= FEW_CLASSES && truths.fractions == 0;
+        let are_whole = truths.fractions(self.is_percent) == 0;
+        let is_numeric = are_slips(truths.texts, truths.numbers, are_whole);
+        let are_few = truths.spellings.len() <= FEW_CLASSES && are_whole;
         // A stray fraction among classes is just a wrong class.
-        let predicts_fractions = self.series.iter().any(|Series { seen, .. }| 2 * seen.fractions > seen.numbers);
+        let predicts_fractions =
+            self.series.iter().any(|Series { seen, .. }| 2 * seen.fractions(self.is_percent) > seen.numbers);
         let task = match audit.task.or(audit.range.map(|_| Task::Regression)) {
             Some(task) => task,
             None if !is_numeric || (are_few && !predicts_fractions) => Task::Classification,
@@ -182,7 +184,7 @@ impl Ledger<'_> {
             }
             None => {
                 let doubt = "The values are judged as numbers. If they are classes, or must match exactly, pass --task classification.";
-                notices.extend((truths.fractions == 0 && !predicts_fractions).then(|| doubt.into()));
+                notices.extend((are_whole && !predicts_fractions).then(|| doubt.into()));
                 Task::Regression
             }
         };

@@ -30,6 +30,8 @@ pub struct Ledger<'a> {
     pub(super) series: Vec<Series>,
     pub(super) truth: Vec<f64>,
     pub(super) truths: Seen,
+    /// Whether the truth is written as percentages.
+    pub(super) is_percent: bool,
     /// What to report if the truth turns out to be numbers, and if it turns out to be classes.
     pub(super) unfit_for_numbers: Option<Error>,
     pub(super) unfit_for_classes: Option<Error>,
@@ -66,6 +68,7 @@ impl<'a> Ledger<'a> {
             audit,
             rows: 0,
             blank_lines: 0,
+            is_percent: false,
             last_line: None,
             files: Vec::new(),
             series: Vec::new(),
@@ -173,6 +176,7 @@ impl<'a> Ledger<'a> {
     fn add_truth(&mut self, answers: &Answers<'_>, rows: &[usize]) -> Result<()> {
         self.files.last_mut().expect("a file has been started").has_truth = true;
         self.truth.resize(self.rows, MISSING);
+        self.is_percent |= answers.table.column(answers.column).is_some_and(|own| own.texts.is_percent());
         for (row, &joined) in rows.iter().enumerate() {
             let (answer, before) = (answers.get(row), self.truth[joined]);
             if matches!(answers.table.cell(row, answers.column), Cell::Number(value) if !value.is_finite()) {
@@ -195,6 +199,7 @@ impl<'a> Ledger<'a> {
             }
             if answer.is_finite()
                 && answer.fract() != 0.0
+                && !self.is_percent
                 && self.audit.task.is_none()
                 && self.unfit_for_classes.is_none()
             {

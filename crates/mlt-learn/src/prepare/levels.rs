@@ -6,6 +6,7 @@
 use std::cmp::Ordering;
 
 use mlt_core::date::time_of_day;
+use mlt_core::number::amounts;
 use mlt_core::spelling::{are_truths, is_placeholder, truth};
 use mlt_core::table::{Cell, Column};
 
@@ -96,17 +97,24 @@ impl Levels {
     }
 
     /// Finds a text by its spelling, or else by the number, time, truth or missing value that it spells. Allocates
-    /// nothing.
+    /// nothing, unless it comes to an amount such as `$1,000`, which training took for a number.
     pub fn of_text(&self, text: &str) -> Option<u32> {
         let found = self.by_text.binary_search_by(|(level, _)| level.chars().cmp(key(text)));
-        found.map(|at| self.by_text[at].1).ok().or_else(|| match exact_number(text) {
+        let level = found.map(|at| self.by_text[at].1).ok().or_else(|| match exact_number(text) {
             Some(value) => self.of_number(value),
             None if text == MISSING || is_absent(text) => self.missing,
             None => match time_of_day(text) {
                 Some(time) => find(&self.by_time, time),
                 None => Some(self.truths?[usize::from(truth(text)?)]),
             },
-        })
+        });
+        level.or_else(|| (!self.by_number.is_empty()).then(|| amounts(text).find_map(|value| self.of_amount(value)))?)
+    }
+
+    /// A number with more digits than an `f64` keeps finds only a level that training rounded too.
+    fn of_amount(&self, value: f64) -> Option<u32> {
+        find(&self.by_number, value)
+            .filter(|&level| is_exact(&value) || self.names[level as usize] == number_name(value))
     }
 
     /// Finds a number; NaN is a missing value.
@@ -164,7 +172,11 @@ pub fn number(text: &str) -> Option<f64> {
 
 /// Reads a number, unless it is a whole one with more digits than an `f64` can tell from its neighbours.
 pub fn exact_number(text: &str) -> Option<f64> {
-    number(text).filter(|value| value.abs() < 2_f64.powi(53))
+    number(text).filter(is_exact)
+}
+
+fn is_exact(value: &f64) -> bool {
+    value.abs() < 2_f64.powi(53)
 }
 
 /// What identifies a text. `Male`, `male` and `MALE` are one word typed in three ways, and fold together. In a code of

@@ -1,7 +1,8 @@
 //! What each column holds, counted in one pass over the rows.
 
+use mlt_core::number::is_whole_percent;
 use mlt_core::parallel::Blocks;
-use mlt_core::table::{Cell, Table};
+use mlt_core::table::{Cell, Column, Table};
 
 use super::rows::Rows;
 
@@ -14,10 +15,13 @@ pub struct Profile {
     pub most: f64,
     /// Whether every number is whole.
     pub whole: bool,
+    /// Whether they were written as percentages, and every one is a whole number of those.
+    pub whole_percent: bool,
 }
 
 impl Profile {
-    const EMPTY: Self = Self { numbers: 0, texts: 0, least: f64::INFINITY, most: f64::NEG_INFINITY, whole: true };
+    const EMPTY: Self =
+        Self { numbers: 0, texts: 0, least: f64::INFINITY, most: f64::NEG_INFINITY, whole: true, whole_percent: false };
 
     pub fn of(packed: &[f64]) -> Self {
         let mut profile = Self::EMPTY;
@@ -50,7 +54,13 @@ impl Profile {
     }
 
     pub fn is_numeric(&self) -> bool {
-        are_slips(self.texts, self.numbers, self.whole)
+        are_slips(self.texts, self.numbers, self.whole || self.whole_percent)
+    }
+
+    /// Looks again at the `packed` cells, if their `column` holds percentages.
+    pub fn as_written(self, column: Option<&Column>, mut packed: impl Iterator<Item = f64>) -> Self {
+        let is_percent = column.is_some_and(|column| column.texts.is_percent());
+        Self { whole_percent: is_percent && packed.all(|cell| cell.is_nan() || is_whole_percent(cell)), ..self }
     }
 }
 
@@ -72,5 +82,9 @@ pub fn profiles(table: &Table<'_>, rows: &Rows) -> Vec<Profile> {
         profiles
     };
     let merge = |all: &mut Vec<Profile>, part: Vec<Profile>| all.iter_mut().zip(part).for_each(|(a, b)| a.merge(b));
-    Blocks::new(rows.len(), 4 * width).reduce(block, merge)
+    let mut profiles = Blocks::new(rows.len(), 4 * width).reduce(block, merge);
+    for (at, profile) in profiles.iter_mut().enumerate() {
+        *profile = profile.as_written(table.column(at), rows.iter().map(|row| table.cell(row, at).pack()));
+    }
+    profiles
 }

@@ -102,13 +102,15 @@ impl Outcome {
             return Ok(None);
         }
         let cells = rows.gather(target.cells);
-        let profile = task.is_none().then(|| Profile::of(&cells)).filter(Profile::is_numeric);
+        let profile = || Profile::of(&cells).as_written(target.table.column(target.column), cells.iter().copied());
+        let profile = task.is_none().then(profile).filter(Profile::is_numeric);
         let limit = if profile.is_some() { FEW_CLASSES } else { limits::CLASSES };
         let distinct = distinct(&cells, limit);
         if let Some(profile) = profile {
             // Where no value repeats, nothing could be learned about a class: these are numbers.
             let repeats = distinct.len() <= 2 || distinct.len() < rows.len();
-            if prefers_numbers || !(profile.whole && distinct.len() <= FEW_CLASSES && repeats) {
+            let is_whole = profile.whole || profile.whole_percent;
+            if prefers_numbers || !(is_whole && distinct.len() <= FEW_CLASSES && repeats) {
                 return Ok(None);
             }
             target.refuse(rows, f64::is_nan, NOT_A_NUMBER)?;

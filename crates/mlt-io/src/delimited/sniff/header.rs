@@ -10,7 +10,7 @@ use super::units::is_unit;
 use crate::ReadOptions;
 use crate::values::date::is_date;
 use crate::values::missing::Missing;
-use crate::values::number::is_numeral;
+use mlt_core::number::is_numeral;
 
 /// The most rows above a table that are taken for titles.
 const MOST_TITLES: usize = 50;

@@ -16,8 +16,8 @@ use crate::error::shown;
 use crate::text::chunks::{Chunks, as_text};
 use crate::text::habit::Decimal;
 use crate::values::missing::Missing;
-use crate::values::number::{Mark, is_numeral, undressed, unit_of};
 use crate::{Delimiter, Problem, ReadOptions};
+use mlt_core::number::{Mark, is_numeral, undressed, unit_of};
 
 pub struct Layout {
     pub dialect: Dialect,

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use crate::delimited::dialect::{Dialect, Quoted, line_ends};
 use crate::delimited::kernel::scan::Fields;
-use crate::values::number::is_numeral;
 use crate::{Delimiter, limits};
+use mlt_core::number::is_numeral;
 
 /// Lines on which delimiters are compared.
 const TRIAL_LINES: usize = 100;

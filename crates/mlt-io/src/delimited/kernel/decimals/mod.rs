@@ -5,7 +5,7 @@ mod long;
 #[cfg(target_arch = "x86_64")]
 mod short;
 
-use crate::values::number::Mark;
+use mlt_core::number::Mark;
 
 /// Sets `out[i]` to the value of `text[starts[i]..starts[i + 1] - 1]`, or to NaN if it declines that field. Returns an
 /// index from which there is no NaN. `quotes` says whether a number may be quoted.

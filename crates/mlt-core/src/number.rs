@@ -2,16 +2,20 @@
 
 use std::borrow::Cow;
 
-use mlt_core::spelling::move_point;
+use crate::spelling::move_point;
 
 /// The decimal mark. The other sign may separate thousands.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mark {
+    /// As in `2.5`.
     Point,
+    /// As in `2,5`.
     Comma,
 }
 
 impl Mark {
+    /// Returns its sign.
+    #[inline]
     pub fn byte(self) -> u8 {
         match self {
             Self::Point => b'.',
@@ -19,6 +23,8 @@ impl Mark {
         }
     }
 
+    /// Returns the mark that it is not.
+    #[inline]
     pub fn other(self) -> Self {
         match self {
             Self::Point => Self::Comma,
@@ -80,6 +86,7 @@ impl Mark {
 /// The signs that an amount may carry before or after it.
 const UNITS: [char; 6] = ['$', '€', '£', '¥', '₹', '%'];
 
+/// Returns the sign of a currency or of percent that `text` holds.
 pub fn unit_of(text: &str) -> Option<char> {
     text.chars().find(|sign| UNITS.contains(sign))
 }
@@ -104,4 +111,17 @@ pub fn undressed(text: &str, unit: Option<char>) -> Cow<'_, str> {
 /// Tells whether `text` is a number under either mark.
 pub fn is_numeral(text: &str) -> bool {
     Mark::Point.grouped(text).or_else(|| Mark::Comma.grouped(text)).is_some()
+}
+
+/// Returns what `text` may amount to, the likelier first, where no column settles that. A percentage is its share, or
+/// else its points.
+pub fn amounts(text: &str) -> impl Iterator<Item = f64> {
+    let bare = undressed(text, unit_of(text));
+    let marks = [Mark::Point, Mark::Comma].into_iter();
+    marks.filter_map(move |mark| mark.grouped(&bare)).flat_map(|value| [scaled(value, text), value])
+}
+
+/// Tells whether a share is a whole number of percent.
+pub fn is_whole_percent(share: f64) -> bool {
+    (100.0 * share).round() / 100.0 == share
 }
