@@ -125,7 +125,7 @@ fn rows_count_towards_the_size_of_a_polynomial_and_of_a_kernel_model() {
 #[test]
 fn a_job_within_the_limits_that_outgrows_memory_ends_with_an_error() {
     let folder = Folder::with(sparse(2_000, 134_000));
-    run(&folder, "fit t.csv --model logistic --lambda 1 --holdout 0 --out m.mlt").bad_data(&["memory allocation of"]);
+    run(&folder, "fit t.csv --model logistic --lambda 1e9 --holdout 0 --out m.mlt").bad_data(&["memory allocation of"]);
     assert!(!folder.path("m.mlt").exists());
 
     // A reader asks for its memory, and can say which file needs it.
